@@ -1,0 +1,77 @@
+#include "base/buffer.h"
+
+#include "base/pages.h"
+
+#include <string.h>
+
+static tf_buffer *buffer_init(tf_buffer *buffer, const void *data, int64_t size,
+                              void (*release)(void *), void *owner) {
+    *buffer = (tf_buffer){.refs = 1,
+                          .data = (void *)data,
+                          .size = size,
+                          .device = TF_DEVICE_CPU,
+                          .release = release,
+                          .owner = owner};
+    return buffer;
+}
+
+static void release_pages(void *pages) {
+    tf_pages_free(pages);
+}
+
+tf_buffer *tf_buffer_new(int64_t count, int64_t size, tf_error *error) {
+    int64_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes < 0 || bytes > INT64_MAX / 2) {
+        tf_error_set(error, TF_MEMORY_ERROR, "cannot allocate %.0f bytes",
+                     (double)count * (double)size);
+        return NULL;
+    }
+    if (bytes >= TF_PAGES_THRESHOLD) {
+        tf_pages *pages = tf_pages_new(bytes + TF_BUFFER_ALIGNMENT, error);
+        return pages ? tf_buffer_wrap(pages->start, bytes, release_pages, pages, error) : NULL;
+    }
+
+    /* One block: | header | up to 63 bytes to align | data | spare bytes | */
+    int64_t overhead = (int64_t)sizeof(tf_buffer) + 2 * (int64_t)TF_BUFFER_ALIGNMENT;
+    tf_buffer *buffer = tf_alloc(1, overhead + bytes, error);
+    if (!buffer)
+        return NULL;
+    char *data = (char *)(buffer + 1);
+    data += -(uintptr_t)data % TF_BUFFER_ALIGNMENT;
+    return buffer_init(buffer, data, bytes, NULL, NULL);
+}
+
+tf_buffer *tf_buffer_wrap(const void *data, int64_t size, void (*release)(void *), void *owner,
+                          tf_error *error) {
+    tf_buffer *buffer = tf_alloc(1, sizeof *buffer, error);
+    if (buffer)
+        return buffer_init(buffer, data, size, release, owner);
+    release(owner);
+    return NULL;
+}
+
+tf_status tf_buffer_resize(tf_buffer **buffer, int64_t count, int64_t size, tf_error *error) {
+    tf_buffer *old = *buffer;
+    tf_buffer *resized = tf_buffer_new(count, size, error);
+    if (!resized)
+        return TF_MEMORY_ERROR;
+    if (old)
+        memcpy(resized->data, old->data, (size_t)tf_min(old->size, resized->size));
+    tf_buffer_release(old);
+    *buffer = resized;
+    return TF_OK;
+}
+
+tf_buffer *tf_buffer_retain(tf_buffer *buffer) {
+    if (buffer)
+        tf_refcount_increment(&buffer->refs);
+    return buffer;
+}
+
+void tf_buffer_release(tf_buffer *buffer) {
+    if (!buffer || !tf_refcount_decrement(&buffer->refs))
+        return;
+    if (buffer->release)
+        buffer->release(buffer->owner);
+    tf_free(buffer);
+}

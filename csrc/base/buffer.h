@@ -1,0 +1,43 @@
+/* Reference-counted bytes that carry their own deallocator. Written once, then only read. */
+#ifndef TF_BASE_BUFFER_H
+#define TF_BASE_BUFFER_H
+
+#include "base/memory.h"
+
+/* Buffers made here start on a multiple of this, and have as many spare bytes past their end. */
+enum { TF_BUFFER_ALIGNMENT = 64 };
+
+typedef enum { TF_DEVICE_CPU } tf_device;
+
+typedef struct tf_buffer {
+    tf_refcount refs;
+    void *data; /* read it through tf_buffer_host */
+    int64_t size;
+    tf_device device;
+    void (*release)(void *owner); /* NULL when the bytes follow this header */
+    void *owner;
+} tf_buffer;
+
+/* `count` items of `size` bytes, uninitialised. NULL and a TF_MEMORY_ERROR on failure. */
+tf_buffer *tf_buffer_new(int64_t count, int64_t size, tf_error *error);
+
+/*
+ * Someone else's bytes, which have no spare bytes and any alignment. `release(owner)` is called
+ * exactly once, on any thread: with the last reference, or at once if this fails.
+ */
+tf_buffer *tf_buffer_wrap(const void *data, int64_t size, void (*release)(void *), void *owner,
+                          tf_error *error);
+
+/* Replaces an unshared buffer (or NULL) by one of another size with the same leading bytes. */
+tf_status tf_buffer_resize(tf_buffer **buffer, int64_t count, int64_t size, tf_error *error);
+
+/* Both accept NULL. */
+tf_buffer *tf_buffer_retain(tf_buffer *buffer);
+void tf_buffer_release(tf_buffer *buffer);
+
+TF_INLINE void *tf_buffer_host(const tf_buffer *buffer) {
+    assert(buffer->device == TF_DEVICE_CPU);
+    return buffer->data;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* The few GCC and Clang extensions that the project relies on, by name. */
+#ifndef TF_BASE_COMPILER_H
+#define TF_BASE_COMPILER_H
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* For loop shapes and the operators passed to them: inlining is what makes them vectorise. */
+#define TF_INLINE static inline __attribute__((always_inline))
+#define TF_COLD __attribute__((cold))
+#define TF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define TF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define TF_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bitmaps are read as 64-bit words");
+
+TF_INLINE int64_t tf_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+TF_INLINE int64_t tf_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/*
+ * Memory for large buffers. Faulting in fresh pages costs as much as a simple kernel that fills
+ * them, so mappings ask for huge pages and a few freed ones are kept for the next result.
+ */
+#ifndef TF_BASE_PAGES_H
+#define TF_BASE_PAGES_H
+
+#include "base/error.h"
+
+/* Smaller buffers are better served by malloc. */
+enum { TF_PAGES_THRESHOLD = 1 << 20 };
+
+typedef struct {
+    void *start;
+    int64_t size;
+} tf_pages;
+
+/* At least `size` bytes, uninitialised. NULL and a TF_MEMORY_ERROR on failure. */
+tf_pages *tf_pages_new(int64_t size, tf_error *error);
+void tf_pages_free(tf_pages *pages);
+
+#endif

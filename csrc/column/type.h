@@ -1,0 +1,98 @@
+/* Column types: immutable, reference-counted trees. Every type can hold nulls. */
+#ifndef TF_COLUMN_TYPE_H
+#define TF_COLUMN_TYPE_H
+
+#include "base/memory.h"
+
+typedef enum {
+    TF_NULL,
+    TF_BOOL,
+    TF_INT8,
+    TF_INT16,
+    TF_INT32,
+    TF_INT64,
+    TF_UINT8,
+    TF_UINT16,
+    TF_UINT32,
+    TF_UINT64,
+    TF_FLOAT32,
+    TF_FLOAT64,
+    TF_STRING, /* always valid UTF-8 */
+    TF_BINARY,
+    TF_DATE, /* int32 days since 1970 */
+    /* The types from here on have parameters. */
+    TF_TIMESTAMP, /* int64 units since 1970; in UTC if there is a zone */
+    TF_DURATION,  /* int64 units */
+    TF_CARRIED,   /* an Arrow decimal or time: moved and exported, never computed on */
+    TF_LIST,      /* one field, the item */
+    TF_MAP,       /* one field, a struct of "key" and "value" */
+    TF_STRUCT,
+} tf_type_id;
+
+typedef enum { TF_SECOND, TF_MILLISECOND, TF_MICROSECOND, TF_NANOSECOND } tf_unit;
+
+/* Deeper types are refused, which bounds every recursion over types and columns. */
+enum { TF_TYPE_MOST_DEPTH = 64 };
+
+typedef struct tf_type tf_type;
+
+typedef struct {
+    const char *name; /* UTF-8, followed by a NUL; it may hold NULs too */
+    int64_t name_size;
+    const tf_type *type;
+} tf_field;
+
+struct tf_type {
+    tf_refcount refs; /* unused by the types without parameters, which are static */
+    tf_type_id id;
+    int width; /* bytes per value; 0 unless the type has a fixed width of whole bytes */
+    int depth; /* 0 unless nested */
+    tf_unit unit;
+    const char *zone;   /* of a timestamp, or NULL */
+    const char *format; /* of a carried type: its Arrow format string */
+    int64_t n_fields;
+    const tf_field *fields;
+};
+
+/* A type without parameters. It need not be retained or released, though it may be. */
+const tf_type *tf_type_plain(tf_type_id id);
+
+/* These copy their text and retain their types. They return NULL on failure. */
+const tf_type *tf_type_timestamp(tf_unit unit, const char *zone, tf_error *error);
+const tf_type *tf_type_duration(tf_unit unit, tf_error *error);
+const tf_type *tf_type_carried(const char *format, tf_error *error);
+const tf_type *tf_type_list(const tf_type *item, tf_error *error);
+const tf_type *tf_type_map(const tf_type *key, const tf_type *value, tf_error *error);
+const tf_type *tf_type_struct(const tf_field *fields, int64_t n_fields, tf_error *error);
+
+/* Both accept NULL. */
+const tf_type *tf_type_retain(const tf_type *type);
+void tf_type_release(const tf_type *type);
+
+bool tf_type_equal(const tf_type *a, const tf_type *b);
+
+/* For messages: "int64", "Timestamp", "List" and so on, without parameters. */
+const char *tf_type_name(tf_type_id id);
+
+TF_INLINE bool tf_type_is_signed(tf_type_id id) {
+    return id >= TF_INT8 && id <= TF_INT64;
+}
+
+TF_INLINE bool tf_type_is_unsigned(tf_type_id id) {
+    return id >= TF_UINT8 && id <= TF_UINT64;
+}
+
+TF_INLINE bool tf_type_is_integer(tf_type_id id) {
+    return id >= TF_INT8 && id <= TF_UINT64;
+}
+
+TF_INLINE bool tf_type_is_float(tf_type_id id) {
+    return id == TF_FLOAT32 || id == TF_FLOAT64;
+}
+
+/* Booleans, integers and floats. */
+TF_INLINE bool tf_type_is_numeric(tf_type_id id) {
+    return id >= TF_BOOL && id <= TF_FLOAT64;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* torchframe._core: each subject adds its own types, methods and functions. */
+#define TF_PY_DEFINE_NUMPY_API
+#include "python/numpy_api.h"
+
+#include "python/module.h"
+
+/* In order: a subject may extend the types of those before it. */
+static int (*const subjects[])(PyObject *module) = {
+    tf_py_config_init,
+};
+
+static struct PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "torchframe._core",
+    .m_doc = "The C core of torchframe.",
+    .m_size = -1,
+};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0)
+        return NULL;
+    PyObject *module = PyModule_Create(&definition);
+    for (int i = 0; module && i < TF_COUNT_OF(subjects); i++)
+        if (subjects[i](module) < 0)
+            Py_CLEAR(module);
+    return module;
+}

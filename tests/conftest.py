@@ -1,0 +1,21 @@
+import pytest
+
+from torchframe import _core
+
+
+@pytest.fixture(params=_core.simd_variants())
+def simd(request):
+    """Runs the test on every SIMD variant that this processor has."""
+    before = _core.get_simd()
+    _core.set_simd(request.param)
+    yield request.param
+    _core.set_simd(before)
+
+
+@pytest.fixture(params=[1, 3], ids="{}-threads".format)
+def threads(request):
+    """Runs the test on one thread and on several."""
+    before = _core.get_num_threads()
+    _core.set_num_threads(request.param)
+    yield request.param
+    _core.set_num_threads(before)
