@@ -53,6 +53,14 @@ tf_column *tf_column_field(const tf_column *column, int64_t field, tf_error *err
 tf_column *tf_column_retain(const tf_column *column);
 void tf_column_release(tf_column *column);
 
+/* Ends the making of a column: the column if filling it went well, else NULL. */
+TF_INLINE tf_column *tf_column_or_release(tf_column *column, tf_status status) {
+    if (status == TF_OK)
+        return column;
+    tf_column_release(column);
+    return NULL;
+}
+
 TF_INLINE bool tf_column_is_valid(const tf_column *column, int64_t row) {
     return column->validity ? tf_bits_get(tf_buffer_host(column->validity), column->offset + row)
                             : column->null_count == 0;

@@ -45,11 +45,12 @@ typedef struct {
 struct tf_type {
     tf_refcount refs; /* unused by the types without parameters, which are static */
     tf_type_id id;
-    int width; /* bytes per value; 0 unless the type has a fixed width of whole bytes */
-    int depth; /* 0 unless nested */
-    tf_unit unit;
-    const char *zone;   /* of a timestamp, or NULL */
-    const char *format; /* of a carried type: its Arrow format string */
+    int width;            /* bytes per value; 0 unless the type has a fixed width of whole bytes */
+    int depth;            /* 0 unless nested */
+    tf_unit unit;         /* of a timestamp, a duration or a carried time */
+    int precision, scale; /* of a carried decimal; a time has precision 0 */
+    const char *zone;     /* of a timestamp, or NULL */
+    const char *format;   /* of a carried type: its Arrow format string */
     int64_t n_fields;
     const tf_field *fields;
 };
@@ -57,7 +58,8 @@ struct tf_type {
 /* A type without parameters. It need not be retained or released, though it may be. */
 const tf_type *tf_type_plain(tf_type_id id);
 
-/* These copy their text and retain their types. They return NULL on failure. */
+/* These copy their text and retain their types. They return NULL on failure, which for a struct
+ * includes a repeated name. */
 const tf_type *tf_type_timestamp(tf_unit unit, const char *zone, tf_error *error);
 const tf_type *tf_type_duration(tf_unit unit, tf_error *error);
 const tf_type *tf_type_carried(const char *format, tf_error *error);
@@ -93,6 +95,11 @@ TF_INLINE bool tf_type_is_float(tf_type_id id) {
 /* Booleans, integers and floats. */
 TF_INLINE bool tf_type_is_numeric(tf_type_id id) {
     return id >= TF_BOOL && id <= TF_FLOAT64;
+}
+
+/* Strings and binaries: their offsets point into a buffer of bytes. */
+TF_INLINE bool tf_type_has_data(tf_type_id id) {
+    return id == TF_STRING || id == TF_BINARY;
 }
 
 #endif
