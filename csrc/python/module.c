@@ -6,7 +6,19 @@
 
 /* In order: a subject may extend the types of those before it. */
 static int (*const subjects[])(PyObject *module) = {
+    // clang-format off: one a line
     tf_py_config_init,
+    tf_py_temporal_init,
+    tf_py_dtype_init,
+    tf_py_table_init,
+    tf_py_construct_init,
+    tf_py_column_init,
+    tf_py_frame_init,
+    tf_py_row_init,
+    tf_py_iterator_init,
+    tf_py_subset_init,
+    tf_py_labels_init,
+    // clang-format on
 };
 
 static struct PyModuleDef definition = {

@@ -5,5 +5,15 @@
 #include "python/binding.h"
 
 int tf_py_config_init(PyObject *module);
+int tf_py_temporal_init(PyObject *module);
+int tf_py_dtype_init(PyObject *module);
+int tf_py_table_init(PyObject *module);
+int tf_py_construct_init(PyObject *module);
+int tf_py_column_init(PyObject *module);
+int tf_py_frame_init(PyObject *module);
+int tf_py_row_init(PyObject *module);
+int tf_py_iterator_init(PyObject *module);
+int tf_py_subset_init(PyObject *module);
+int tf_py_labels_init(PyObject *module);
 
 #endif

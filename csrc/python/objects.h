@@ -43,17 +43,66 @@ typedef struct {
 /* None of them can be subclassed, so Py_IS_TYPE tests for them. */
 extern PyTypeObject *tf_py_column_type, *tf_py_frame_type, *tf_py_row_type;
 
+/* Makes a type from `spec`, adds it to the module, and leaves a reference in `type`. */
+int tf_py_type_add(PyObject *module, PyType_Spec *spec, PyTypeObject **type);
+
+/* Frees an object of one of these types, and drops its reference to the type. */
+TF_INLINE void tf_py_object_free(PyObject *object) {
+    PyTypeObject *type = Py_TYPE(object);
+    PyObject_Free(object);
+    Py_DECREF(type);
+}
+
 /* Takes over `column`, on failure too. NULL, with an exception set, is passed on. */
 PyObject *tf_py_column_wrap(tf_column *column);
+
+/* `name` as an exact, interned str; or an error if it cannot name a column. */
+PyObject *tf_py_name_new(PyObject *name);
+
+/* The same for each name of an iterable, as a tuple fit for a table: a repeated name raises. */
+PyObject *tf_py_names_new(PyObject *names);
+
+/* The names of a struct type's fields, likewise. */
+PyObject *tf_py_names_of(const tf_type *type);
 
 /* Retains `names`. The caller stores a reference to each column, and the labels if any. */
 tf_py_table *tf_py_table_new(PyObject *names, int64_t n_rows);
 
+/* Gives `to`, which has no labels, those of `from`. */
+void tf_py_table_share_labels(tf_py_table *to, const tf_py_table *from);
+
+/* The same columns and labels under as many other `names`, in a table not yet shared. */
+tf_py_table *tf_py_table_rename(const tf_py_table *table, PyObject *names);
+
+/* The columns called `names`, a tuple fit for a table, with the labels. */
+tf_py_table *tf_py_table_select(tf_py_table *table, PyObject *names);
+
+/* Without the column at `position`, with the labels. */
+tf_py_table *tf_py_table_without(const tf_py_table *table, Py_ssize_t position);
+
+/* Up to so many names are compared by address sooner than a dict would answer. */
+enum { TF_PY_TABLE_NARROW = 24 };
+
+/* What tf_py_table_find falls back on. */
+Py_ssize_t tf_py_table_search(tf_py_table *table, PyObject *name);
+
 /* The position of the column called `name`, or -1 without an exception. */
-Py_ssize_t tf_py_table_find(tf_py_table *table, PyObject *name);
+TF_INLINE Py_ssize_t tf_py_table_find(tf_py_table *table, PyObject *name) {
+    for (Py_ssize_t i = 0; Py_SIZE(table) <= TF_PY_TABLE_NARROW && i < Py_SIZE(table); i++)
+        if (PyTuple_GET_ITEM(table->names, i) == name)
+            return i;
+    return tf_py_table_search(table, name);
+}
 
 /* The same, but -1 comes with a KeyError that suggests a near name. */
 Py_ssize_t tf_py_table_require(tf_py_table *table, PyObject *name);
+
+/* Raises `exception`: no column is called `name`, and perhaps a near name was meant. */
+TF_COLD void tf_py_table_raise_missing(const tf_py_table *table, PyObject *name,
+                                       PyObject *exception);
+
+/* A new reference to the struct type of a table's columns. */
+const tf_type *tf_py_table_type(const tf_py_table *table);
 
 /* The fields of a struct column as a table. A null struct is a row of nulls. */
 tf_py_table *tf_py_table_from_struct(const tf_column *column);
@@ -68,7 +117,18 @@ PyObject *tf_py_frame_wrap(tf_py_table *table);
 tf_py_table *tf_py_table_filter(const tf_py_table *table, const tf_column *mask);
 tf_column *tf_py_column_filter(const tf_column *column, const tf_column *mask);
 
+/* The rows at `positions`, which must exist, labels included. */
+tf_py_table *tf_py_table_take(const tf_py_table *table, const int64_t *positions, int64_t count);
+
 /* Retains `table`. */
 tf_py_row *tf_py_row_new(tf_py_table *table, int64_t position);
+
+/* The values of a row of a table, as a tuple. */
+PyObject *tf_py_table_values(const tf_py_table *table, int64_t position);
+
+PyObject *tf_py_row_to_dict(tf_py_row *row);
+
+/* An iterator over the values of a Column, or the rows that a DataFrame has now. */
+PyObject *tf_py_iterate(PyObject *source);
 
 #endif

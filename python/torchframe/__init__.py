@@ -1,12 +1,22 @@
 """An Arrow-layout DataFrame that runs plain Python row functions at C speed."""
 
-from torchframe import _config
+from torchframe import _config, dtypes
 from torchframe._config import show_config
-from torchframe._core import get_num_threads, set_num_threads
+from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
 
 __version__ = "0.1.0"
 
+column = Column
+dataframe = DataFrame
+
 __all__ = [
+    "Column",
+    "DataFrame",
+    "DeviceError",
+    "Row",
+    "column",
+    "dataframe",
+    "dtypes",
     "get_num_threads",
     "set_num_threads",
     "show_config",

@@ -1,0 +1,11 @@
+/* Rows by position. */
+#ifndef TF_COLUMN_TAKE_H
+#define TF_COLUMN_TAKE_H
+
+#include "column/column.h"
+
+/* The rows at `positions`, which must exist and may repeat, in buffers of their own. */
+tf_column *tf_column_take(const tf_column *column, const int64_t *positions, int64_t count,
+                          tf_error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/* Columns and frames from whatever holds values: Python's containers here, others by adapters. */
+#ifndef TF_PYTHON_CONSTRUCT_H
+#define TF_PYTHON_CONSTRUCT_H
+
+#include "python/builder.h"
+
+/* How to read a column. All are borrowed and may be zero. */
+typedef struct {
+    const tf_type *type; /* else the data's own, or inferred */
+    PyObject *name;      /* for messages */
+    bool share;          /* copy=False */
+} tf_py_reading;
+
+/* The values in `data`: a Column, a sequence, an iterator, an array and so on. */
+tf_column *tf_py_column_from(PyObject *data, tf_py_reading reading);
+
+/* The same, but NULL without an exception if `data` is not a run of values, as a str is not. */
+tf_column *tf_py_column_try(PyObject *data, tf_py_reading reading);
+
+/* Whether iterating over `data` gives values in an order; text, dicts and sets do not. */
+bool tf_py_is_sequence(PyObject *data);
+
+/* Calls an importer of _exchange.py: an object of class `type`, or None for unknown `data`. */
+PyObject *tf_py_import(const char *importer, PyTypeObject *type, PyObject *data, bool share);
+
+/* Accepts "cpu", and NULL for the default. */
+int tf_py_check_device(PyObject *device);
+
+/* Each type's tp_vectorcall, and the tp_new of both. */
+PyObject *tf_py_column_construct(PyObject *type, PyObject *const *args, size_t n_args,
+                                 PyObject *keywords);
+PyObject *tf_py_frame_construct(PyObject *type, PyObject *const *args, size_t n_args,
+                                PyObject *keywords);
+PyObject *tf_py_construct(PyTypeObject *type, PyObject *args, PyObject *keywords);
+
+#endif

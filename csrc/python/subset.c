@@ -1,0 +1,299 @@
+/* Slices, masks and positions; take, head and tail. */
+#include "python/subset.h"
+
+#include "column/filter.h"
+#include "column/take.h"
+#include "python/construct.h"
+#include "python/module.h"
+#include "python/numpy_api.h"
+#include "python/objects.h"
+
+/* Which rows: those selected, else those at the positions, else those from the start. */
+typedef struct {
+    int64_t count;
+    tf_selection *selection;
+    const int64_t *positions;
+    int64_t start;
+} row_set;
+
+static tf_column *pick(const tf_column *column, const row_set *rows, tf_error *error) {
+    if (rows->selection)
+        return tf_column_filter(column, rows->selection, error);
+    return rows->positions ? tf_column_take(column, rows->positions, rows->count, error)
+                           : tf_column_slice(column, rows->start, rows->count, error);
+}
+
+static int64_t rows_visited(const row_set *rows) {
+    return rows->selection ? rows->selection->length : rows->positions ? rows->count : 0;
+}
+
+static tf_column *pick_column(const tf_column *column, const row_set *rows) {
+    tf_error error;
+    PyThreadState *state = tf_py_unlock(rows_visited(rows));
+    tf_column *picked = pick(column, rows, &error);
+    tf_py_relock(state);
+    return picked ? picked : tf_py_raise(&error);
+}
+
+static tf_py_table *pick_table(const tf_py_table *table, const row_set *rows) {
+    tf_py_table *picked = tf_py_table_new(table->names, rows->count);
+    if (!picked)
+        return NULL;
+    picked->positions = Py_XNewRef(table->positions);
+    picked->index_name = Py_XNewRef(table->index_name);
+
+    tf_error error;
+    bool failed = false;
+    PyThreadState *state = tf_py_unlock(rows_visited(rows) * Py_SIZE(picked));
+    for (Py_ssize_t i = 0; !failed && i < Py_SIZE(picked); i++) {
+        picked->columns[i] = pick(table->columns[i], rows, &error);
+        failed = !picked->columns[i];
+    }
+    if (!failed && table->index) {
+        picked->index = pick(table->index, rows, &error);
+        failed = !picked->index;
+    }
+    tf_py_relock(state);
+    if (!failed)
+        return picked;
+    Py_DECREF(picked);
+    return tf_py_raise(&error);
+}
+
+tf_py_table *tf_py_table_take(const tf_py_table *table, const int64_t *positions, int64_t count) {
+    return pick_table(table, &(row_set){count, .positions = positions});
+}
+
+/* The selection needs clearing only if this succeeds. */
+static int select_rows(tf_selection *selection, const tf_column *mask) {
+    tf_error error;
+    if (tf_selection_init(selection, mask, &error) == TF_OK)
+        return 0;
+    tf_selection_clear(selection);
+    tf_py_raise(&error);
+    return -1;
+}
+
+tf_py_table *tf_py_table_filter(const tf_py_table *table, const tf_column *mask) {
+    tf_selection selection;
+    if (select_rows(&selection, mask) < 0)
+        return NULL;
+    tf_py_table *kept = pick_table(table, &(row_set){selection.kept, .selection = &selection});
+    tf_selection_clear(&selection);
+    return kept;
+}
+
+tf_column *tf_py_column_filter(const tf_column *column, const tf_column *mask) {
+    tf_selection selection;
+    if (select_rows(&selection, mask) < 0)
+        return NULL;
+    tf_column *kept = pick_column(column, &(row_set){selection.kept, .selection = &selection});
+    tf_selection_clear(&selection);
+    return kept;
+}
+
+/* A column, or a frame's table. The table is held, since reading a key may change the frame. */
+typedef struct {
+    const tf_column *column;
+    tf_py_table *table;
+    int64_t length;
+} contents;
+
+static contents hold(PyObject *source) {
+    if (Py_IS_TYPE(source, tf_py_column_type)) {
+        const tf_column *column = ((tf_py_column *)source)->column;
+        return (contents){.column = column, .length = column->length};
+    }
+    tf_py_table *table = ((tf_py_frame *)source)->table;
+    return (contents){.table = (tf_py_table *)Py_NewRef(table), .length = table->n_rows};
+}
+
+static PyObject *pick_from(contents from, const row_set *rows) {
+    return from.table ? tf_py_frame_wrap(pick_table(from.table, rows))
+                      : tf_py_column_wrap(pick_column(from.column, rows));
+}
+
+bool tf_py_is_position(PyObject *key) {
+    if (PyLong_Check(key))
+        return !PyBool_Check(key);
+    if (PyArray_Check(key))
+        return PyArray_NDIM((PyArrayObject *)key) == 0 && PyArray_ISINTEGER((PyArrayObject *)key);
+    /* Tensors offer __index__ whatever their shape. */
+    return PyIndex_Check(key) && !Py_TYPE(key)->tp_iter && !PyArray_IsScalar(key, Bool);
+}
+
+int64_t tf_py_position(PyObject *key, int64_t length, const char *things) {
+    Py_ssize_t position = PyNumber_AsSsize_t(key, PyExc_IndexError);
+    if (position == -1 && PyErr_Occurred())
+        return -1;
+    if (position >= -length && position < length)
+        return position < 0 ? position + length : position;
+    PyErr_Format(PyExc_IndexError, "position %zd is out of range for %lld %s", position,
+                 (long long)length, things);
+    return -1;
+}
+
+static PyObject *by_slice(contents from, PyObject *slice) {
+    Py_ssize_t start = 0, stop = 0, step = 0;
+    if (PySlice_Unpack(slice, &start, &stop, &step) < 0)
+        return NULL;
+    int64_t count = PySlice_AdjustIndices(from.length, &start, &stop, step);
+    if (step == 1 || count <= 1)
+        return pick_from(from, &(row_set){count, .start = count ? start : 0});
+    tf_error error;
+    tf_buffer *buffer = tf_buffer_new(count, 8, &error);
+    if (!buffer)
+        return tf_py_raise(&error);
+    int64_t *positions = tf_buffer_host(buffer);
+    for (int64_t i = 0; i < count; i++)
+        positions[i] = start + i * step;
+    PyObject *result = pick_from(from, &(row_set){count, .positions = positions});
+    tf_buffer_release(buffer);
+    return result;
+}
+
+/* Copies as it checks: the column may be a view of an array that another thread can write. */
+static int read_positions(const tf_column *column, int64_t length, int64_t *positions) {
+    bool is_signed = tf_type_is_signed(column->type->id);
+    for (int64_t i = 0; i < column->length; i++) {
+        int64_t given = tf_column_integer(column, i);
+        positions[i] = given < 0 && is_signed ? given + length : given;
+        if (TF_UNLIKELY((uint64_t)positions[i] >= (uint64_t)length)) {
+            PyErr_Format(PyExc_IndexError,
+                         is_signed ? "position %lld is out of range for %lld rows"
+                                   : "position %llu is out of range for %lld rows",
+                         (long long)given, (long long)length);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static PyObject *by_positions(contents from, const tf_column *column) {
+    if (column->length == 0)
+        return pick_from(from, &(row_set){0});
+    if (column->null_count > 0)
+        return PyErr_Format(PyExc_ValueError, "positions must not be null, but %lld are",
+                            (long long)column->null_count);
+    if (!tf_type_is_integer(column->type->id))
+        return PyErr_Format(PyExc_TypeError, "positions must be integers, not %s%s",
+                            tf_type_name(column->type->id),
+                            column->type->id == TF_BOOL ? "; a mask goes in []" : "");
+    tf_error error;
+    tf_buffer *buffer = tf_buffer_new(column->length, 8, &error);
+    if (!buffer)
+        return tf_py_raise(&error);
+    int64_t *positions = tf_buffer_host(buffer);
+    PyObject *result = read_positions(column, from.length, positions) < 0
+                           ? NULL
+                           : pick_from(from, &(row_set){column->length, .positions = positions});
+    tf_buffer_release(buffer);
+    return result;
+}
+
+static PyObject *by_mask(contents from, const tf_column *mask) {
+    if (mask->length != from.length)
+        return PyErr_Format(PyExc_ValueError, "the mask has %lld values, but there are %lld rows",
+                            (long long)mask->length, (long long)from.length);
+    return from.table ? tf_py_frame_wrap(tf_py_table_filter(from.table, mask))
+                      : tf_py_column_wrap(tf_py_column_filter(from.column, mask));
+}
+
+static PyObject *by_names(tf_py_table *table, PyObject *key) {
+    PyObject *names = tf_py_names_new(key);
+    tf_py_table *selected = names ? tf_py_table_select(table, names) : NULL;
+    Py_XDECREF(names);
+    return tf_py_frame_wrap(selected);
+}
+
+/* An empty list chooses no names; but of a frame without rows it is a mask, and keeps them. */
+static bool is_name_list(contents from, PyObject *key) {
+    return from.table && PyList_Check(key) &&
+           (PyList_GET_SIZE(key) ? PyUnicode_Check(PyList_GET_ITEM(key, 0)) : from.length > 0);
+}
+
+static PyObject *by_key(contents from, PyObject *key) {
+    if (PySlice_Check(key))
+        return by_slice(from, key);
+    if (is_name_list(from, key))
+        return by_names(from.table, key);
+    PyObject *values = NULL, *result = NULL;
+    if (!PyTuple_Check(key))
+        values = tf_py_column_wrap(tf_py_column_try(key, (tf_py_reading){.share = true}));
+    if (!values && PyErr_Occurred())
+        return NULL;
+    if (!values)
+        return PyErr_Format(PyExc_TypeError,
+                            "[] takes %sa position, a slice, a mask or a list of positions, not %s",
+                            from.table ? "a name, a list of names, " : "", Py_TYPE(key)->tp_name);
+    const tf_column *column = ((tf_py_column *)values)->column;
+    tf_type_id id = column->type->id;
+    if (id == TF_BOOL || (id == TF_NULL && column->length > 0))
+        result = by_mask(from, column);
+    else if (id == TF_STRING && from.table)
+        result = by_names(from.table, values);
+    else
+        result = by_positions(from, column);
+    Py_DECREF(values);
+    return result;
+}
+
+PyObject *tf_py_subset(PyObject *source, PyObject *key) {
+    contents from = hold(source);
+    PyObject *result = by_key(from, key);
+    Py_XDECREF(from.table);
+    return result;
+}
+
+static PyObject *take(PyObject *self, PyObject *positions) {
+    tf_column *column = tf_py_column_from(positions, (tf_py_reading){.share = true});
+    if (!column)
+        return NULL;
+    contents from = hold(self);
+    PyObject *result = by_positions(from, column);
+    Py_XDECREF(from.table);
+    tf_column_release(column);
+    return result;
+}
+
+static PyObject *end_of(PyObject *self, PyObject *count, bool last) {
+    Py_ssize_t n = count ? PyNumber_AsSsize_t(count, NULL) : 5;
+    if (n == -1 && PyErr_Occurred())
+        return NULL;
+    contents from = hold(self);
+    int64_t kept = n < 0 ? tf_max(0, from.length + n) : tf_min(n, from.length);
+    PyObject *result = pick_from(from, &(row_set){kept, .start = last ? from.length - kept : 0});
+    Py_XDECREF(from.table);
+    return result;
+}
+
+static PyObject *head(PyObject *self, PyObject *const *args, Py_ssize_t n_args,
+                      PyObject *keywords) {
+    static tf_py_signature signature = {"head", .positional = 1, .names = {"n"}};
+    PyObject *n = NULL;
+    return tf_py_parse(&signature, args, n_args, keywords, &n) < 0 ? NULL : end_of(self, n, false);
+}
+
+static PyObject *tail(PyObject *self, PyObject *const *args, Py_ssize_t n_args,
+                      PyObject *keywords) {
+    static tf_py_signature signature = {"tail", .positional = 1, .names = {"n"}};
+    PyObject *n = NULL;
+    return tf_py_parse(&signature, args, n_args, keywords, &n) < 0 ? NULL : end_of(self, n, true);
+}
+
+static PyMethodDef methods[] = {
+    {"take", take, METH_O,
+     "take($self, positions, /)\n--\n\n"
+     "The rows at `positions`, in that order. Negative positions count from the end."},
+    {"head", TF_PY_METHOD(head), METH_FASTCALL | METH_KEYWORDS,
+     "head($self, n=5)\n--\n\nThe first `n` rows; for a negative `n`, all but the last `-n`."},
+    {"tail", TF_PY_METHOD(tail), METH_FASTCALL | METH_KEYWORDS,
+     "tail($self, n=5)\n--\n\nThe last `n` rows; for a negative `n`, all but the first `-n`."},
+    {0},
+};
+
+int tf_py_subset_init(PyObject *Py_UNUSED(module)) {
+    if (tf_py_add_methods(tf_py_column_type, methods) < 0)
+        return -1;
+    return tf_py_add_methods(tf_py_frame_type, methods);
+}
