@@ -3,6 +3,7 @@
 from torchframe import _config, dtypes
 from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
+from torchframe._exchange import from_arrow, from_pandas
 
 __version__ = "0.1.0"
 
@@ -17,6 +18,8 @@ __all__ = [
     "column",
     "dataframe",
     "dtypes",
+    "from_arrow",
+    "from_pandas",
     "get_num_threads",
     "set_num_threads",
     "show_config",

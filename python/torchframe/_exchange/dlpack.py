@@ -1,0 +1,59 @@
+"""DLPack, both ways, through NumPy's implementation of it."""
+
+from typing import Any
+
+import numpy as np
+
+from torchframe._core import Column, DataFrame
+from torchframe._exchange.common import Array
+from torchframe._methods import method
+
+__all__ = ["as_array", "is_tensor"]
+
+_CPU = (1, 0)
+
+
+def is_tensor(obj: object) -> bool:
+    return hasattr(obj, "__dlpack__")
+
+
+def as_array(tensor: Any) -> Array:
+    """A view of a tensor's memory."""
+    try:
+        return np.from_dlpack(tensor)
+    except (BufferError, RuntimeError) as error:
+        raise TypeError(
+            f"cannot read this {type(tensor).__name__} through DLPack: {error}. A tensor must be "
+            "on the CPU, detached, and of a type that NumPy has"
+        ) from error
+
+
+@method(DataFrame, Column)
+def __dlpack__(
+    self: DataFrame | Column,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+    fill: object = ...,
+) -> object:
+    """A DLPack capsule with a copy of `to_numpy(fill=fill)`, which its consumer may write to."""
+    if copy is False:
+        raise BufferError("DLPack export always copies, since its consumers may write")
+    if dl_device is not None and tuple(dl_device) != _CPU:
+        raise BufferError(f"cannot export to DLPack device {dl_device}: the data is on the CPU")
+    array = self.to_numpy(fill=fill)
+    if array.dtype.kind not in "biuf":
+        raise BufferError(f"DLPack carries only numbers and booleans, not {self.dtype}")
+    if not array.flags.writeable:
+        array = array.copy()
+    if max_version is None or np.lib.NumpyVersion(np.__version__) < "2.1.0":
+        return array.__dlpack__(stream=stream)
+    return array.__dlpack__(stream=stream, max_version=max_version)
+
+
+@method(DataFrame, Column)
+def __dlpack_device__(self: DataFrame | Column) -> tuple[int, int]:
+    """The DLPack device of the data: the CPU."""
+    return _CPU

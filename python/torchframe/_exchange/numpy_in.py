@@ -1,0 +1,148 @@
+"""NumPy arrays to columns and frames. Masked values and NaT become nulls; NaN stays NaN."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from torchframe import _core, dtypes
+from torchframe._core import Column, DataFrame
+from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
+
+__all__ = ["column", "fixed_width", "frame", "validity"]
+
+_NUMBER_FORMATS = {dtype: format for format, dtype in NUMBER_DTYPES.items()}
+_UNIT_LETTERS = {unit: letter for letter, unit in UNITS.items()}
+
+
+def column(array: Array, copy: bool, missing: Array | None = None) -> Column:
+    """Null where `missing` is true. An array of more dimensions gives lists."""
+    if array.ndim == 0:
+        raise TypeError("a column needs an array with at least one dimension, not a scalar")
+    if array.dtype.names is None and type(array) is not np.ndarray:
+        if _is_masked(array):
+            missing = np.ma.getmaskarray(array)
+        array = np.asarray(array)
+    if array.ndim > 1:
+        return _lists(array, copy, missing)
+    if array.dtype.names is not None:
+        return _core.column_from_parts("+s", len(array), None, None, None, _fields(array, copy))
+
+    kind = array.dtype.kind
+    if kind in "biuf" and array.itemsize <= 8:
+        return _numbers(array, copy, missing)
+    if kind in "mM":
+        return _times(array, copy, missing)
+    if kind in "OUTSV":
+        return _objects(array, missing)
+    raise TypeError(f"a column cannot hold NumPy's {array.dtype}; convert it with astype first")
+
+
+def frame(array: Array, copy: bool) -> DataFrame:
+    """The fields of a structured array, or the columns of a matrix, named "0", "1", ..."""
+    if array.dtype.names is not None and array.ndim == 1:
+        return _core.frame_from_parts(_fields(array, copy), len(array))
+    if array.ndim != 2:
+        raise ValueError(
+            f"a DataFrame needs a 2-D or a structured array, not one of shape {array.shape}"
+        )
+    n_rows = len(array)
+    format = _NUMBER_FORMATS.get(array.dtype)
+    if format not in (None, "b") and not _is_masked(array) and (copy or not array.flags.fortran):
+        # One pass over the matrix, rather than one for each column.
+        columns = {
+            str(k): _core.column_from_parts(format, n_rows, None, values)
+            for k, values in enumerate(_core.copy_columns(array))
+        }
+    else:
+        matrix = array if _is_masked(array) else np.asarray(array)
+        vectors = {str(k): matrix[:, k] for k in range(matrix.shape[1])}
+        columns = each_column(lambda vector: column(vector, copy), vectors)
+    return _core.frame_from_parts(columns, n_rows)
+
+
+def validity(missing: Array | None) -> Array | None:
+    """The Arrow bitmap of the rows that are not missing."""
+    if missing is None or not missing.any():
+        return None
+    return ~np.packbits(missing, bitorder="little")
+
+
+def fixed_width(format: str, array: Array, copy: bool, missing: Array | None) -> Column:
+    """A column of an Arrow format whose values a vector of native numbers already holds."""
+    values = _core.copy_columns(array)[0] if copy or not array.flags.c_contiguous else array
+    return _core.column_from_parts(format, len(array), validity(missing), values)
+
+
+def _is_masked(array: Array) -> bool:
+    # NumPy imports numpy.ma only on first use, and that takes a while.
+    return "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray)
+
+
+def _either(missing: Array | None, more: Array) -> Array:
+    return more if missing is None else missing | more
+
+
+def _fields(array: Array, copy: bool) -> dict[str, Column]:
+    fields = {name: array[name] for name in array.dtype.names or ()}
+    return each_column(lambda field: column(field, copy), fields)
+
+
+def _lists(array: Array, copy: bool, missing: Array | None) -> Column:
+    n_rows, size, *inner = array.shape
+    shape = (n_rows * size, *inner)
+    items = column(array.reshape(shape), copy, None if missing is None else missing.reshape(shape))
+    offsets = np.arange(n_rows + 1, dtype=np.int64) * size
+    return _core.column_from_parts("+L", n_rows, None, offsets, None, {"item": items})
+
+
+def _numbers(array: Array, copy: bool, missing: Array | None) -> Column:
+    if array.dtype.kind == "b":
+        bits = np.packbits(array, bitorder="little")
+        return _core.column_from_parts("b", len(array), validity(missing), bits)
+    if array.dtype not in _NUMBER_FORMATS:  # float16, or the other byte order
+        kind = array.dtype.kind
+        array = array.astype(f"{kind}{max(array.itemsize, 4 if kind == 'f' else 1)}")
+    return fixed_width(_NUMBER_FORMATS[array.dtype], array, copy, missing)
+
+
+def _times(array: Array, copy: bool, missing: Array | None) -> Column:
+    kind = array.dtype.kind
+    unit, _ = np.datetime_data(array.dtype)
+    if missing is not None:  # what is masked need not convert
+        array = array.copy()
+        array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder))[missing] = -(2**63)
+    missing = np.isnat(array)
+    if kind == "m" and unit in ("Y", "M", "generic") and not missing.all():
+        raise TypeError(f"{array.dtype} has no fixed length; convert it with astype first")
+
+    if kind == "M" and unit in ("Y", "M", "W", "D"):
+        days = _counts(array, "D", missing)
+        narrow = days.astype(np.int32)
+        if not ((narrow == days) | missing).all():
+            raise OverflowError("a date is more than 2**31 days from 1970")
+        return fixed_width("tdD", narrow, False, missing)
+    unit = unit if unit in _UNIT_LETTERS else "ns" if unit in ("ps", "fs", "as") else "s"
+    format = f"ts{_UNIT_LETTERS[unit]}:" if kind == "M" else f"tD{_UNIT_LETTERS[unit]}"
+    return fixed_width(format, _counts(array, unit, missing), copy, missing)
+
+
+def _counts(array: Array, unit: str, missing: Array) -> Array:
+    """Times as int64 counts of `unit`. NumPy's casts may wrap and truncate silently."""
+    converted = array.astype(f"{array.dtype.kind}8[{unit}]", copy=False)
+    if converted is not array and not ((converted.astype(array.dtype) == array) | missing).all():
+        raise ValueError(f"a value of {array.dtype} cannot be held exactly as {converted.dtype}")
+    return converted.view(np.int64)
+
+
+def _objects(array: Array, missing: Array | None) -> Column:
+    kind = array.dtype.kind
+    if kind == "T" and hasattr(array.dtype, "na_object"):
+        # Whatever stands for a missing string, a cast keeps it missing.
+        nan_strings: Any = np.dtypes.StringDType(na_object=np.nan)
+        missing = _either(missing, np.isnan(array.astype(nan_strings)))
+    if missing is not None and missing.any():
+        array = array.astype(object)
+        array[missing] = None
+    dtype = None if kind == "O" else dtypes.string if kind in "UT" else dtypes.binary
+    return Column(array.tolist(), dtype)

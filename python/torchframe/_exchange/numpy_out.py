@@ -1,0 +1,173 @@
+"""Columns and frames to NumPy arrays. A value that an array would change is an error."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+from torchframe import _core
+from torchframe._core import Column, DataFrame
+from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
+from torchframe._methods import method
+
+__all__ = ["objects", "unpack"]
+
+_NAT = -(2**63)
+
+
+def unpack(column: Column) -> tuple[Array | None, Array | None]:
+    """The values, unless NumPy has no type for them, and the mask of the nulls, if any.
+
+    Under a null is anything. An array that is writable is the caller's own.
+    """
+    format, length, validity, values, _, _ = _core.column_parts(column)
+    missing = None if validity is None else ~_bits(validity, length)
+    if values is None:
+        return None, np.ones(length, bool) if format == "n" and length else missing
+    if format == "b":
+        return _bits(values, length), missing
+    if format in NUMBER_DTYPES:
+        return np.frombuffer(values, NUMBER_DTYPES[format], length), missing
+    if format == "tdD":
+        return np.frombuffer(values, np.int32, length).astype("M8[D]"), missing
+    if not format.startswith(("ts", "tD")):
+        return None, missing
+    counts = np.frombuffer(values, np.int64, length)
+    if length and counts.min() == _NAT and _any_present(counts == _NAT, missing):
+        raise OverflowError("NumPy would read the value -2**63 as NaT; use to_arrow()")
+    return counts.view(f"{'M' if format[1] == 's' else 'm'}8[{UNITS[format[2]]}]"), missing
+
+
+def objects(column: Column) -> Array:
+    """The Python values, with None for null."""
+    if _has_nanoseconds(column):
+        raise ValueError("Python objects would lose the nanoseconds of a value; use to_arrow()")
+    return np.fromiter(column.to_pylist(), object, len(column))
+
+
+def _bits(buffer: Any, length: int) -> Array:
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=length, bitorder="little").view(
+        bool
+    )
+
+
+def _any_present(flags: Array, missing: Array | None) -> bool:
+    return bool((flags if missing is None else flags & ~missing).any())
+
+
+def _has_nanoseconds(column: Column) -> bool:
+    format, length, validity, values, _, children = _core.column_parts(column)
+    if values is not None and format.startswith(("tsn", "tDn", "ttn")):
+        missing = None if validity is None else ~_bits(validity, length)
+        return _any_present(np.frombuffer(values, np.int64, length) % 1000 != 0, missing)
+    return any(map(_has_nanoseconds, children.values()))
+
+
+def _cast(values: Array, dtype: np.dtype[Any], missing: Array | None) -> Array:
+    """Widen to a type that NumPy promotes to, which for 64 bits may still not be exact."""
+    if values.dtype == dtype:
+        return values
+    result = values.astype(dtype)
+    if values.itemsize < 8:
+        return result
+    with np.errstate(invalid="ignore"):
+        changed = result.astype(values.dtype) != values
+    if dtype.kind == "f":  # a cast back may saturate, which hides the rounding of the largest
+        changed |= result >= float(np.iinfo(values.dtype).max)
+    if _any_present(changed, missing):
+        row = np.argmax(changed if missing is None else changed & ~missing)
+        raise ValueError(f"{dtype} cannot hold the value {values[row]}, in row {row}, exactly")
+    return result
+
+
+def _filler(fill: Any, dtype: np.dtype[Any]) -> Array:
+    """`fill` as a scalar of `dtype`. Only a float may round."""
+    if dtype.kind in "mM":
+        if isinstance(fill, float | np.floating) and np.isnan(fill):
+            return np.array(_NAT).view(dtype)
+        for name in ("to_datetime64", "to_timedelta64"):  # pandas' scalars have nanoseconds
+            fill = getattr(fill, name)() if hasattr(fill, name) else fill
+        if isinstance(fill, datetime.datetime) and fill.utcoffset() is not None:
+            fill = fill.astimezone(datetime.UTC).replace(tzinfo=None)
+        if isinstance(fill, datetime.date):
+            fill = np.datetime64(fill)
+        elif isinstance(fill, datetime.timedelta):
+            fill = np.timedelta64(fill)
+    given = np.asarray(fill)
+    if given.ndim == 0 and given.dtype.kind in "mM" and dtype.kind in "mM" and np.isnat(given):
+        return np.array(_NAT).view(dtype)
+    if given.ndim or given.dtype.kind not in (dtype.kind if dtype.kind in "mM" else "biuf"):
+        raise TypeError(f"fill={fill!r} cannot stand in an array of {dtype}")
+    with np.errstate(all="ignore"):
+        result = given.astype(dtype)
+    if dtype.kind == "f":
+        fits = np.isfinite(result) == np.isfinite(given)
+    else:
+        fits = result == given and result.astype(given.dtype) == given
+    if not fits:
+        raise ValueError(f"fill={fill!r} does not fit in {dtype}")
+    return result
+
+
+def _result_type(arrays: list[Array | None], fill: object) -> np.dtype[Any]:
+    """It depends on the types and on `fill`, never on whether there are nulls."""
+    dtypes = [np.dtype(object) if array is None else array.dtype for array in arrays]
+    kinds = {dtype.kind for dtype in dtypes}
+    if fill is None or not (kinds <= set("biuf") or kinds in ({"M"}, {"m"})):
+        return np.dtype(object)
+    dtype = np.result_type(*set(dtypes)) if dtypes else np.dtype(np.float64)
+    if dtype.kind in "biu" and isinstance(fill, float | np.floating):
+        return np.dtype(np.float64)
+    return dtype
+
+
+def _convert(
+    column: Column, values: Array | None, missing: Array | None, dtype: np.dtype[Any], fill: object
+) -> Array:
+    if missing is not None and fill is ...:
+        raise ValueError(
+            f"{column.null_count} of {len(column)} values are null (the first in row "
+            f"{np.argmax(missing)}), which an array cannot be; pass fill= to stand for them"
+        )
+    if values is None or dtype.kind == "O":
+        result = objects(column)
+        if missing is not None:
+            result[missing] = np.fromiter([fill], object, 1)  # so that a list stays one value
+        return result
+    result = _cast(values, dtype, missing)
+    return result if missing is None else np.where(missing, _filler(fill, dtype), result)
+
+
+@method(Column, name="to_numpy")
+def _column_to_numpy(self: Column, *, fill: object = ...) -> Array:
+    """A 1-D array, which may be a read-only view. Nulls raise unless `fill` replaces them.
+
+    A float `fill` turns integers into float64, and None turns any values into objects.
+    """
+    values, missing = unpack(self)
+    return _convert(self, values, missing, _result_type([values], fill), fill)
+
+
+@method(DataFrame, name="to_numpy")
+def _frame_to_numpy(self: DataFrame, *, fill: object = ...) -> Array:
+    """A new column-major matrix of the columns' common type, or of objects if they have none.
+
+    Nulls raise unless `fill` replaces them, as does a value that the common type would change.
+    """
+    columns, n_rows, _, _ = _core.frame_parts(self)
+    unpacked = each_column(lambda column: (column, *unpack(column)), columns)
+    dtype = _result_type([values for _, values, _ in unpacked.values()], fill)
+    matrix = np.empty((n_rows, len(columns)), dtype, order="F")
+    targets = iter(matrix.T)
+    each_column(lambda parts: np.copyto(next(targets), _convert(*parts, dtype, fill)), unpacked)
+    return matrix
+
+
+@method(DataFrame, Column)
+def __array__(self: DataFrame | Column, dtype: Any = None, copy: bool | None = None) -> Array:
+    """`to_numpy()`, for NumPy's own constructors."""
+    array = self.to_numpy()
+    is_view = not array.flags.writeable
+    if copy is False and not is_view:
+        raise ValueError(f"an array of {self.dtype} cannot be had without a copy")
+    return np.array(array, dtype, copy=copy if is_view else None)
