@@ -42,7 +42,7 @@ static int check_distinct(PyObject *names) {
 PyObject *tf_py_names_new(PyObject *names) {
     if (PyUnicode_Check(names))
         return PyErr_Format(PyExc_TypeError, "expected a list of column names; write [%R]", names);
-    if (!Py_TYPE(names)->tp_iter && !PySequence_Check(names))
+    if (PyAnySet_Check(names) || (!Py_TYPE(names)->tp_iter && !PySequence_Check(names)))
         return PyErr_Format(PyExc_TypeError, "expected a list of column names, not %.100R", names);
     PyObject *given = PySequence_Tuple(names);
     PyObject *checked = given ? PyTuple_New(PyTuple_GET_SIZE(given)) : NULL;

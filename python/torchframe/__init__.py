@@ -1,6 +1,6 @@
 """An Arrow-layout DataFrame that runs plain Python row functions at C speed."""
 
-from torchframe import _config, dtypes
+from torchframe import _config, _display, dtypes  # noqa: F401
 from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
 from torchframe._exchange import from_arrow, from_pandas

@@ -67,7 +67,7 @@ class _Parametric(DType):
 
 @final
 class Timestamp(_Parametric):
-    """Instants in "s", "ms", "us" or "ns". `tz` is a name ("Asia/Tokyo") or an offset ("+09:00")."""
+    """Instants in "s", "ms", "us" or "ns". `tz` is like "Asia/Tokyo" or "+09:00"."""
 
     __slots__ = ()
 
