@@ -14,7 +14,7 @@
 
 enum {
     LINE = 64,
-    STAGE = 1024, /* bytes gathered before they are copied out */
+    STAGE = 256, /* bytes gathered before they are copied out; few, so reads and writes overlap */
     WIDEST = 32,
     SPARSE = 8, /* a run that keeps under one row in so many visits only those rows */
 };

@@ -133,24 +133,38 @@ static tf_py_table *null_table(int64_t n_rows, PyObject *names) {
     return table;
 }
 
-/* A list or an array is a row too here, though as a value it would be a List. */
-static int append_row(tf_py_builder *builder, PyObject *row, bool *by_position) {
-    bool named =
-        Py_IS_TYPE(row, tf_py_row_type) || PyType_HasFeature(Py_TYPE(row), Py_TPFLAGS_MAPPING);
-    if (named || row == Py_None) {
-        *by_position &= !named;
-        return tf_py_builder_append(builder, row);
-    }
-    if (!tf_py_is_sequence(row)) {
-        PyErr_Format(PyExc_TypeError,
-                     "row %lld must be a tuple, a list or a dict, not %s; for one column, write "
-                     "DataFrame({'name': values})",
-                     (long long)builder->length, Py_TYPE(row)->tp_name);
+/* A row as the builder takes it for a struct: as a value, a list or an array would be a List. */
+static PyObject *as_record(PyObject *row, int64_t position) {
+    if (row == Py_None || PyTuple_Check(row) || Py_IS_TYPE(row, tf_py_row_type) ||
+        PyType_HasFeature(Py_TYPE(row), Py_TPFLAGS_MAPPING))
+        return Py_NewRef(row);
+    if (!PyList_Check(row) && PyObject_HasAttrString(row, "keys")) /* such as a pandas Series */
+        return PyObject_CallOneArg((PyObject *)&PyDict_Type, row);
+    if (tf_py_is_sequence(row))
+        return PySequence_Tuple(row);
+    return PyErr_Format(PyExc_TypeError,
+                        "row %lld must be a tuple, a list or a dict, not %s; for one column, write "
+                        "DataFrame({'name': values})",
+                        (long long)position, Py_TYPE(row)->tp_name);
+}
+
+enum { BY_POSITION = 1, BY_NAME = 2 };
+
+/* Adds to `kinds` the way in which the row gives its values. Only a Struct relates the two. */
+static int append_row(tf_py_builder *builder, PyObject *row, int *kinds) {
+    PyObject *record = as_record(row, builder->length);
+    if (!record)
         return -1;
-    }
-    PyObject *tuple = PyTuple_Check(row) ? Py_NewRef(row) : PySequence_Tuple(row);
-    int status = tuple ? tf_py_builder_append(builder, tuple) : -1;
-    Py_XDECREF(tuple);
+    *kinds |= record == Py_None ? 0 : PyTuple_Check(record) ? BY_POSITION : BY_NAME;
+    int status = -1;
+    if (builder->inferring && *kinds == (BY_POSITION | BY_NAME))
+        PyErr_Format(PyExc_TypeError,
+                     "row %lld: some rows have names and some do not; make them all dicts or all "
+                     "tuples, or pass a Struct as dtype",
+                     (long long)builder->length);
+    else
+        status = tf_py_builder_append(builder, record);
+    Py_DECREF(record);
     return status;
 }
 
@@ -160,11 +174,11 @@ static tf_py_table *read_rows(PyObject *rows, const frame_options *options) {
     if (!iterator)
         return NULL;
     tf_py_builder builder;
-    bool by_position = true, typed = is_struct(options->type);
-    int status = tf_py_builder_init(&builder, typed ? options->type : NULL, expected);
+    bool typed = is_struct(options->type);
+    int kinds = 0, status = tf_py_builder_init(&builder, typed ? options->type : NULL, expected);
     builder.field_type = typed ? NULL : options->type;
     while (status == 0 && (row = PyIter_Next(iterator))) {
-        status = append_row(&builder, row, &by_position);
+        status = append_row(&builder, row, &kinds);
         Py_DECREF(row);
         if (status == 0 && builder.length % 65536 == 0)
             status = PyErr_CheckSignals();
@@ -177,7 +191,7 @@ static tf_py_table *read_rows(PyObject *rows, const frame_options *options) {
     tf_py_table *table = is_struct(column->type) ? tf_py_table_from_struct(column)
                                                  : null_table(column->length, options->names);
     tf_column_release(column);
-    return conform(table, by_position, options);
+    return conform(table, kinds != BY_NAME, options);
 }
 
 /* A matrix or a tensor: its adapter has numbered its columns. */

@@ -1,96 +1,10 @@
 /* Slices, masks and positions; take, head and tail. */
 #include "python/subset.h"
 
-#include "column/filter.h"
-#include "column/take.h"
 #include "python/construct.h"
 #include "python/module.h"
 #include "python/numpy_api.h"
-#include "python/objects.h"
-
-/* Which rows: those selected, else those at the positions, else those from the start. */
-typedef struct {
-    int64_t count;
-    tf_selection *selection;
-    const int64_t *positions;
-    int64_t start;
-} row_set;
-
-static tf_column *pick(const tf_column *column, const row_set *rows, tf_error *error) {
-    if (rows->selection)
-        return tf_column_filter(column, rows->selection, error);
-    return rows->positions ? tf_column_take(column, rows->positions, rows->count, error)
-                           : tf_column_slice(column, rows->start, rows->count, error);
-}
-
-static int64_t rows_visited(const row_set *rows) {
-    return rows->selection ? rows->selection->length : rows->positions ? rows->count : 0;
-}
-
-static tf_column *pick_column(const tf_column *column, const row_set *rows) {
-    tf_error error;
-    PyThreadState *state = tf_py_unlock(rows_visited(rows));
-    tf_column *picked = pick(column, rows, &error);
-    tf_py_relock(state);
-    return picked ? picked : tf_py_raise(&error);
-}
-
-static tf_py_table *pick_table(const tf_py_table *table, const row_set *rows) {
-    tf_py_table *picked = tf_py_table_new(table->names, rows->count);
-    if (!picked)
-        return NULL;
-    picked->positions = Py_XNewRef(table->positions);
-    picked->index_name = Py_XNewRef(table->index_name);
-
-    tf_error error;
-    bool failed = false;
-    PyThreadState *state = tf_py_unlock(rows_visited(rows) * Py_SIZE(picked));
-    for (Py_ssize_t i = 0; !failed && i < Py_SIZE(picked); i++) {
-        picked->columns[i] = pick(table->columns[i], rows, &error);
-        failed = !picked->columns[i];
-    }
-    if (!failed && table->index) {
-        picked->index = pick(table->index, rows, &error);
-        failed = !picked->index;
-    }
-    tf_py_relock(state);
-    if (!failed)
-        return picked;
-    Py_DECREF(picked);
-    return tf_py_raise(&error);
-}
-
-tf_py_table *tf_py_table_take(const tf_py_table *table, const int64_t *positions, int64_t count) {
-    return pick_table(table, &(row_set){count, .positions = positions});
-}
-
-/* The selection needs clearing only if this succeeds. */
-static int select_rows(tf_selection *selection, const tf_column *mask) {
-    tf_error error;
-    if (tf_selection_init(selection, mask, &error) == TF_OK)
-        return 0;
-    tf_selection_clear(selection);
-    tf_py_raise(&error);
-    return -1;
-}
-
-tf_py_table *tf_py_table_filter(const tf_py_table *table, const tf_column *mask) {
-    tf_selection selection;
-    if (select_rows(&selection, mask) < 0)
-        return NULL;
-    tf_py_table *kept = pick_table(table, &(row_set){selection.kept, .selection = &selection});
-    tf_selection_clear(&selection);
-    return kept;
-}
-
-tf_column *tf_py_column_filter(const tf_column *column, const tf_column *mask) {
-    tf_selection selection;
-    if (select_rows(&selection, mask) < 0)
-        return NULL;
-    tf_column *kept = pick_column(column, &(row_set){selection.kept, .selection = &selection});
-    tf_selection_clear(&selection);
-    return kept;
-}
+#include "python/pick.h"
 
 /* A column, or a frame's table. The table is held, since reading a key may change the frame. */
 typedef struct {
@@ -108,9 +22,9 @@ static contents hold(PyObject *source) {
     return (contents){.table = (tf_py_table *)Py_NewRef(table), .length = table->n_rows};
 }
 
-static PyObject *pick_from(contents from, const row_set *rows) {
-    return from.table ? tf_py_frame_wrap(pick_table(from.table, rows))
-                      : tf_py_column_wrap(pick_column(from.column, rows));
+static PyObject *pick_from(contents from, const tf_py_rows *rows) {
+    return from.table ? tf_py_frame_wrap(tf_py_table_pick(from.table, rows))
+                      : tf_py_column_wrap(tf_py_column_pick(from.column, rows));
 }
 
 bool tf_py_is_position(PyObject *key) {
@@ -139,7 +53,7 @@ static PyObject *by_slice(contents from, PyObject *slice) {
         return NULL;
     int64_t count = PySlice_AdjustIndices(from.length, &start, &stop, step);
     if (step == 1 || count <= 1)
-        return pick_from(from, &(row_set){count, .start = count ? start : 0});
+        return pick_from(from, &(tf_py_rows){count, .start = count ? start : 0});
     tf_error error;
     tf_buffer *buffer = tf_buffer_new(count, 8, &error);
     if (!buffer)
@@ -147,7 +61,7 @@ static PyObject *by_slice(contents from, PyObject *slice) {
     int64_t *positions = tf_buffer_host(buffer);
     for (int64_t i = 0; i < count; i++)
         positions[i] = start + i * step;
-    PyObject *result = pick_from(from, &(row_set){count, .positions = positions});
+    PyObject *result = pick_from(from, &(tf_py_rows){count, .positions = positions});
     tf_buffer_release(buffer);
     return result;
 }
@@ -171,7 +85,7 @@ static int read_positions(const tf_column *column, int64_t length, int64_t *posi
 
 static PyObject *by_positions(contents from, const tf_column *column) {
     if (column->length == 0)
-        return pick_from(from, &(row_set){0});
+        return pick_from(from, &(tf_py_rows){0});
     if (column->null_count > 0)
         return PyErr_Format(PyExc_ValueError, "positions must not be null, but %lld are",
                             (long long)column->null_count);
@@ -186,7 +100,7 @@ static PyObject *by_positions(contents from, const tf_column *column) {
     int64_t *positions = tf_buffer_host(buffer);
     PyObject *result = read_positions(column, from.length, positions) < 0
                            ? NULL
-                           : pick_from(from, &(row_set){column->length, .positions = positions});
+                           : pick_from(from, &(tf_py_rows){column->length, .positions = positions});
     tf_buffer_release(buffer);
     return result;
 }
@@ -262,7 +176,7 @@ static PyObject *end_of(PyObject *self, PyObject *count, bool last) {
         return NULL;
     contents from = hold(self);
     int64_t kept = n < 0 ? tf_max(0, from.length + n) : tf_min(n, from.length);
-    PyObject *result = pick_from(from, &(row_set){kept, .start = last ? from.length - kept : 0});
+    PyObject *result = pick_from(from, &(tf_py_rows){kept, .start = last ? from.length - kept : 0});
     Py_XDECREF(from.table);
     return result;
 }

@@ -1,6 +1,6 @@
 """Error messages that take some work to word."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 __all__ = ["no_column"]
 
@@ -16,12 +16,17 @@ class _Verbatim(str):
         return str(self)
 
 
-def no_column(name: object, names: Sequence[str]) -> str:
+def no_column(name: object, names: tuple[str, ...]) -> str:
     """Say that `name` is none of `names`, and what may have been meant."""
-    import difflib
-
     if not isinstance(name, str):
         return _Verbatim(f"no column {name!r}; a column's name is a str")
+    return _suggest(str.__str__(name), names)
+
+
+@lru_cache(maxsize=32)  # a row function may catch the same error on every row
+def _suggest(name: str, names: tuple[str, ...]) -> str:
+    import difflib
+
     folded = {known.casefold(): known for known in reversed(names)}
     if near := difflib.get_close_matches(name.casefold(), folded, n=1):
         return _Verbatim(f"no column {name!r}; did you mean {folded[near[0]]!r}?")

@@ -83,6 +83,11 @@ def test_columns_names_what_has_no_names_and_chooses_among_what_has():
         assert ta.DataFrame(data, columns=["c", "a"]).to_pylist() == [(3, 1)]
 
 
+def test_series_as_rows_go_by_their_labels():
+    rows = [pd.Series({"a": 1, "b": 2}), pd.Series({"b": 4, "a": 3})]
+    assert ta.DataFrame(rows).to_pydict() == {"a": [1, 3], "b": [2, 4]}
+
+
 def test_frames_without_rows_or_columns():
     assert ta.DataFrame().shape == ta.DataFrame({}).shape == ta.DataFrame([]).shape == (0, 0)
     assert ta.DataFrame([], columns=["a"]).dtypes == {"a": dt.null}
@@ -105,6 +110,7 @@ def test_frames_without_rows_or_columns():
         ([1, 2], {}, TypeError, "row 0 must be a tuple, a list or a dict, not int"),
         (["ab"], {}, TypeError, "not str"),
         ([[1], [1, 2]], {}, TypeError, "row 1: (1, 2) (tuple) has length 2"),
+        ([{"a": 1}, (2,)], {"columns": ["a"]}, TypeError, "row 1: some rows have names"),
         ("a.csv", {}, TypeError, "not from str"),
         (ROWS, {"columns": ["a", "a"]}, ValueError, "duplicate column name 'a'"),
         (ROWS, {"columns": ["a"]}, ValueError, "the data has 2 columns, but columns= names 1"),

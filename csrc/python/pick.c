@@ -1,0 +1,81 @@
+#include "python/pick.h"
+
+#include "column/take.h"
+
+static tf_column *pick(const tf_column *column, const tf_py_rows *rows, tf_error *error) {
+    if (rows->selection)
+        return tf_column_filter(column, rows->selection, error);
+    return rows->positions ? tf_column_take(column, rows->positions, rows->count, error)
+                           : tf_column_slice(column, rows->start, rows->count, error);
+}
+
+static int64_t rows_visited(const tf_py_rows *rows) {
+    return rows->selection ? rows->selection->length : rows->positions ? rows->count : 0;
+}
+
+tf_column *tf_py_column_pick(const tf_column *column, const tf_py_rows *rows) {
+    tf_error error;
+    PyThreadState *state = tf_py_unlock(rows_visited(rows));
+    tf_column *picked = pick(column, rows, &error);
+    tf_py_relock(state);
+    return picked ? picked : tf_py_raise(&error);
+}
+
+tf_py_table *tf_py_table_pick(const tf_py_table *table, const tf_py_rows *rows) {
+    tf_py_table *picked = tf_py_table_new(table->names, rows->count);
+    if (!picked)
+        return NULL;
+    picked->positions = Py_XNewRef(table->positions);
+    picked->index_name = Py_XNewRef(table->index_name);
+
+    tf_error error;
+    bool failed = false;
+    PyThreadState *state = tf_py_unlock(rows_visited(rows) * Py_SIZE(picked));
+    for (Py_ssize_t i = 0; !failed && i < Py_SIZE(picked); i++) {
+        picked->columns[i] = pick(table->columns[i], rows, &error);
+        failed = !picked->columns[i];
+    }
+    if (!failed && table->index) {
+        picked->index = pick(table->index, rows, &error);
+        failed = !picked->index;
+    }
+    tf_py_relock(state);
+    if (!failed)
+        return picked;
+    Py_DECREF(picked);
+    return tf_py_raise(&error);
+}
+
+tf_py_table *tf_py_table_take(const tf_py_table *table, const int64_t *positions, int64_t count) {
+    return tf_py_table_pick(table, &(tf_py_rows){count, .positions = positions});
+}
+
+/* The selection needs clearing only if this succeeds. */
+static int select_rows(tf_selection *selection, const tf_column *mask) {
+    tf_error error;
+    if (tf_selection_init(selection, mask, &error) == TF_OK)
+        return 0;
+    tf_selection_clear(selection);
+    tf_py_raise(&error);
+    return -1;
+}
+
+tf_py_table *tf_py_table_filter(const tf_py_table *table, const tf_column *mask) {
+    tf_selection selection;
+    if (select_rows(&selection, mask) < 0)
+        return NULL;
+    tf_py_table *kept =
+        tf_py_table_pick(table, &(tf_py_rows){selection.kept, .selection = &selection});
+    tf_selection_clear(&selection);
+    return kept;
+}
+
+tf_column *tf_py_column_filter(const tf_column *column, const tf_column *mask) {
+    tf_selection selection;
+    if (select_rows(&selection, mask) < 0)
+        return NULL;
+    tf_column *kept =
+        tf_py_column_pick(column, &(tf_py_rows){selection.kept, .selection = &selection});
+    tf_selection_clear(&selection);
+    return kept;
+}
