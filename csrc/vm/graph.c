@@ -1,0 +1,86 @@
+#include "vm/graph.h"
+
+#include <string.h>
+
+#define DESCRIBE(name, signature, effect, ...) \
+    {#name, signature, TF_##effect,            \
+     (signature)[sizeof(signature) - 2] == ':' ? '\0' : (signature)[sizeof(signature) - 2]},
+const tf_opcode_info tf_opcodes[TF_OPCODE_COUNT] = {TF_OPCODES(DESCRIBE)};
+
+/* The register class that holds the values of a column type, or 0. */
+static char class_of_type(tf_type_id id) {
+    if (id == TF_BOOL)
+        return 'b';
+    if (tf_type_is_integer(id) || id == TF_DATE || id == TF_TIMESTAMP || id == TF_DURATION)
+        return 'i';
+    if (tf_type_is_float(id))
+        return 'f';
+    return id == TF_STRING || id == TF_BINARY ? 't' : '\0';
+}
+
+/* 0 unless `value` is defined before node `user`. */
+static char class_of_value(const tf_graph *graph, tf_value value, tf_value user) {
+    if (value < 0 || value >= user)
+        return '\0';
+    return tf_opcodes[graph->nodes[value].op].result;
+}
+
+static bool arguments_fit(const tf_graph *graph, tf_value at) {
+    const tf_node *node = &graph->nodes[at];
+    const char *signature = tf_opcodes[node->op].signature;
+    bool variadic = signature[0] == '*';
+    if (variadic ? node->n_arguments < 1 || node->n_arguments > TF_MOST_ARGUMENTS
+                 : node->n_arguments != strchr(signature, ':') - signature)
+        return false;
+    for (int k = 0; k < node->n_arguments; k++) {
+        char class = class_of_value(graph, node->arguments[k], at);
+        if (variadic ? class != 'i' && class != 'f' : class != signature[k])
+            return false;
+    }
+    return true;
+}
+
+static bool column_fits(const tf_graph *graph, const tf_node *node) {
+    const tf_opcode_info *info = &tf_opcodes[node->op];
+    uint64_t column = node->immediate.scalar.u;
+    if (info->effect == TF_LOADS)
+        return column < (uint64_t)graph->n_inputs &&
+               (node->op == TF_OP_LOAD_VALID ||
+                class_of_type(graph->inputs[column]) == info->result);
+    if (info->effect == TF_STORES)
+        return column < (uint64_t)graph->n_outputs &&
+               (node->op == TF_OP_STORE_VALID ||
+                class_of_type(graph->outputs[column]) == info->signature[0]);
+    return true;
+}
+
+static const char *find_fault(const tf_graph *graph, tf_value at) {
+    const tf_node *node = &graph->nodes[at];
+    if ((unsigned)node->op >= TF_OPCODE_COUNT)
+        return "is no instruction";
+    if (at == TF_ALL_ROWS) {
+        bool all_rows = node->op == TF_OP_CONST_BIT && node->immediate.scalar.i == 1 &&
+                        node->n_arguments == 0 && node->mask == TF_ALL_ROWS;
+        return all_rows ? NULL : "is not the mask of all rows";
+    }
+    if (class_of_value(graph, node->mask, at) != 'b')
+        return "has no mask";
+    if (!arguments_fit(graph, at))
+        return "has the wrong arguments";
+    return column_fits(graph, node) ? NULL : "has no column of its type";
+}
+
+tf_status tf_graph_verify(const tf_graph *graph, tf_error *error) {
+    if (graph->n_nodes < 1 || graph->n_nodes > TF_MOST_NODES)
+        return TF_FAIL(error, TF_VALUE_ERROR, "a program has 1 to %d nodes, not %d", TF_MOST_NODES,
+                       graph->n_nodes);
+    for (int i = 0; i < graph->n_outputs; i++)
+        if (!tf_type_is_numeric(graph->outputs[i]))
+            return TF_FAIL(error, TF_VALUE_ERROR, "output %d of a program is not numeric", i);
+    for (tf_value at = 0; at < graph->n_nodes; at++) {
+        const char *fault = find_fault(graph, at);
+        if (fault)
+            return TF_FAIL(error, TF_VALUE_ERROR, "node %d of a program %s", at, fault);
+    }
+    return TF_OK;
+}

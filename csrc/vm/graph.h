@@ -1,0 +1,71 @@
+/*
+ * What the machine is asked to compute: a typed dataflow graph in single assignment.
+ *
+ * Control flow is data. A branch splits a mask in two, a join merges the masks and selects
+ * between the values, and so every row runs down the one list of nodes, idle where it is masked.
+ */
+#ifndef TF_VM_GRAPH_H
+#define TF_VM_GRAPH_H
+
+#include "column/type.h"
+#include "vm/opcodes.h"
+#include "vm/scalar.h"
+
+enum { TF_MOST_ARGUMENTS = 4, TF_MOST_NODES = 1 << 16 };
+
+/* UTF-8 or bytes that belong to someone else: a column, or the graph's maker. */
+typedef struct {
+    const char *bytes;
+    int64_t size;
+} tf_text;
+
+/* A function from outside the machine, such as a loop of NumPy's. Embed it in its own state. */
+typedef struct tf_host {
+    /* Computes results[i] from each arguments[k][i], or else sets bit i of `failed`. */
+    void (*call)(const struct tf_host *host, int count, tf_scalar *const *arguments,
+                 tf_scalar *results, uint64_t *failed);
+    bool serial; /* it may run only on the thread that runs the program */
+} tf_host;
+
+typedef union {
+    tf_scalar scalar;
+    tf_text text;
+    const tf_host *host;
+} tf_immediate;
+
+/* The position of a node in its graph, standing for its result. */
+typedef int32_t tf_value;
+
+/* Node 0 of every graph is the CONST_BIT 1: the mask of all rows. */
+enum { TF_ALL_ROWS = 0 };
+
+typedef struct {
+    tf_opcode op;
+    tf_value mask;
+    int32_t n_arguments;
+    tf_value arguments[TF_MOST_ARGUMENTS];
+    tf_immediate immediate;
+} tf_node;
+
+typedef struct {
+    const tf_node *nodes;
+    int32_t n_nodes;
+    const tf_type_id *inputs;
+    int32_t n_inputs;
+    const tf_type_id *outputs; /* numeric; one with a STORE_VALID gets a validity bitmap */
+    int32_t n_outputs;
+} tf_graph;
+
+typedef struct {
+    const char *name;
+    const char *signature;
+    tf_effect effect;
+    char result; /* a register class, or 0 */
+} tf_opcode_info;
+
+extern const tf_opcode_info tf_opcodes[TF_OPCODE_COUNT];
+
+/* Refuses any graph whose running could touch memory that it does not own. */
+tf_status tf_graph_verify(const tf_graph *graph, tf_error *error);
+
+#endif

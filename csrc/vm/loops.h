@@ -1,0 +1,209 @@
+/*
+ * The shapes of the machine's loops, each written once and inlined with its operator.
+ *
+ * A loop decides word by word: no lanes, skip; a few, visit those; more, run all 64 in vector
+ * registers and ignore the idle ones. So a rare branch costs little, and a common one is SIMD.
+ */
+#ifndef TF_VM_LOOPS_H
+#define TF_VM_LOOPS_H
+
+#include "vm/block.h"
+
+#define TF_LOOP(name, ...)                                                     \
+    TF_INLINE void tf_loop_##name(tf_block *block __attribute__((unused)),     \
+                                  const tf_step *step __attribute__((unused)), \
+                                  void **result __attribute__((unused)), ##__VA_ARGS__)
+
+typedef bool tf_operator(tf_scalar a, tf_scalar b, tf_scalar *out);
+typedef bool tf_predicate(tf_scalar a, tf_scalar b);
+
+TF_INLINE bool tf_lanes_are_many(uint64_t lanes) {
+    return __builtin_popcountll(lanes) > 6;
+}
+
+/* Both return the lanes where the operator failed. */
+TF_INLINE uint64_t tf_apply_all(tf_operator *operate, const uint64_t *restrict a,
+                                const uint64_t *restrict b, uint64_t *restrict out) {
+    uint64_t failed = 0;
+    for (int j = 0; j < 64; j++) {
+        tf_scalar value = {0};
+        failed |= tf_lane_bit_if(!operate((tf_scalar){a[j]}, (tf_scalar){b[j]}, &value), j);
+        out[j] = value.u;
+    }
+    return failed;
+}
+
+TF_INLINE uint64_t tf_apply_each(tf_operator *operate, const uint64_t *a, const uint64_t *b,
+                                 uint64_t *out, uint64_t lanes) {
+    uint64_t failed = 0;
+    while (lanes) {
+        int j = tf_bits_pop(&lanes);
+        tf_scalar value = {0};
+        failed |= (uint64_t)!operate((tf_scalar){a[j]}, (tf_scalar){b[j]}, &value) << j;
+        out[j] = value.u;
+    }
+    return failed;
+}
+
+/* `quick`, if there is one, runs on whole words, and `full` on the lanes that it leaves. */
+TF_LOOP(quick, tf_operator *quick, tf_operator *full) {
+    for (int w = 0; w < block->n_words; w++) {
+        const uint64_t *a = tf_block_numbers(block, step, 0, w);
+        const uint64_t *b = tf_block_numbers(block, step, 1, w);
+        uint64_t *out = (uint64_t *)*result + (ptrdiff_t)64 * w;
+        uint64_t lanes = tf_block_lanes(block, step, w);
+        if (quick && tf_lanes_are_many(lanes))
+            lanes &= tf_apply_all(quick, a, b, out);
+        if (lanes)
+            block->live[w] &= ~tf_apply_each(full, a, b, out, lanes);
+    }
+}
+
+TF_LOOP(vector, tf_operator *operate) {
+    tf_loop_quick(block, step, result, operate, operate);
+}
+
+TF_LOOP(scalar, tf_operator *operate) {
+    tf_loop_quick(block, step, result, NULL, operate);
+}
+
+TF_LOOP(libm, double (*function)(double)) {
+    for (int w = 0; w < block->n_words; w++) {
+        const uint64_t *a = tf_block_numbers(block, step, 0, w);
+        uint64_t *out = (uint64_t *)*result + (ptrdiff_t)64 * w;
+        for (uint64_t lanes = tf_block_lanes(block, step, w); lanes;) {
+            int j = tf_bits_pop(&lanes);
+            tf_scalar x = {a[j]}, y = {.f = function(x.f)};
+            out[j] = y.u;
+            if (TF_UNLIKELY(!tf_libm_accepts(y.f, x.f, x.f)))
+                block->live[w] &= ~tf_lane_bits[j];
+        }
+    }
+}
+
+TF_LOOP(test, tf_predicate *test) {
+    for (int w = 0; w < block->n_words; w++) {
+        const uint64_t *a = tf_block_numbers(block, step, 0, w);
+        const uint64_t *b = tf_block_numbers(block, step, 1, w);
+        uint64_t lanes = tf_block_lanes(block, step, w), passed = 0;
+        if (tf_lanes_are_many(lanes)) {
+            for (int j = 0; j < 64; j++)
+                passed |= tf_lane_bit_if(test((tf_scalar){a[j]}, (tf_scalar){b[j]}), j);
+        } else {
+            for (uint64_t rest = lanes; rest;) {
+                int j = tf_bits_pop(&rest);
+                passed |= tf_lane_bit_if(test((tf_scalar){a[j]}, (tf_scalar){b[j]}), j);
+            }
+        }
+        ((uint64_t *)*result)[w] = passed & lanes;
+    }
+}
+
+TF_INLINE void tf_select_all(uint64_t first, const uint64_t *restrict a, const uint64_t *restrict b,
+                             uint64_t *restrict out) {
+    for (int j = 0; j < 64; j++) {
+        uint64_t x = a[j], y = b[j];
+        out[j] = first & tf_lane_bits[j] ? x : y;
+    }
+}
+
+TF_LOOP(select) {
+    for (int w = 0; w < block->n_words; w++)
+        if (tf_block_lanes(block, step, w))
+            tf_select_all(tf_block_bits(block, step, 0)[w], tf_block_numbers(block, step, 1, w),
+                          tf_block_numbers(block, step, 2, w),
+                          (uint64_t *)*result + (ptrdiff_t)64 * w);
+}
+
+/* ---- Masks ---- */
+
+TF_INLINE uint64_t tf_logic_and(uint64_t a, uint64_t b) {
+    return a & b;
+}
+
+TF_INLINE uint64_t tf_logic_and_not(uint64_t a, uint64_t b) {
+    return a & ~b;
+}
+
+TF_INLINE uint64_t tf_logic_or(uint64_t a, uint64_t b) {
+    return a | b;
+}
+
+TF_INLINE uint64_t tf_logic_xor(uint64_t a, uint64_t b) {
+    return a ^ b;
+}
+
+/* Bit registers always have room for a whole block, so the count is a constant. */
+TF_LOOP(logic, uint64_t (*combine)(uint64_t, uint64_t)) {
+    const uint64_t *a = tf_block_bits(block, step, 0), *b = tf_block_bits(block, step, 1);
+    uint64_t out[TF_BLOCK_WORDS];
+    for (int w = 0; w < TF_BLOCK_WORDS; w++)
+        out[w] = combine(a[w], b[w]);
+    memcpy(*result, out, sizeof out);
+}
+
+TF_LOOP(hand_back) {
+    for (int w = 0; w < block->n_words; w++)
+        block->live[w] &= ~tf_block_mask(block, step)[w];
+}
+
+/* ---- Text. The order of UTF-8's bytes is the order of its code points. ---- */
+
+TF_INLINE bool tf_text_equal(tf_text a, tf_text b) {
+    return a.size == b.size && (a.size == 0 || (a.bytes[0] == b.bytes[0] &&
+                                                memcmp(a.bytes, b.bytes, (size_t)a.size) == 0));
+}
+
+TF_INLINE bool tf_text_less(tf_text a, tf_text b) {
+    int64_t common = tf_min(a.size, b.size);
+    int order = common ? memcmp(a.bytes, b.bytes, (size_t)common) : 0;
+    return order ? order < 0 : a.size < b.size;
+}
+
+TF_LOOP(test_text, bool (*test)(tf_text, tf_text)) {
+    for (int w = 0; w < block->n_words; w++) {
+        const tf_text *a = tf_block_texts(block, step, 0, w),
+                      *b = tf_block_texts(block, step, 1, w);
+        uint64_t passed = 0;
+        for (uint64_t lanes = tf_block_lanes(block, step, w); lanes;) {
+            int j = tf_bits_pop(&lanes);
+            passed |= tf_lane_bit_if(test(a[j], b[j]), j);
+        }
+        ((uint64_t *)*result)[w] = passed;
+    }
+}
+
+/* ---- Hosts see only the lanes that run, packed together. ---- */
+
+TF_LOOP(host) {
+    tf_scalar packed[TF_MOST_ARGUMENTS][TF_BLOCK_ROWS], results[TF_BLOCK_ROWS];
+    uint16_t rows[TF_BLOCK_ROWS];
+    int count = 0;
+    for (int w = 0; w < block->n_words; w++)
+        for (uint64_t lanes = tf_block_lanes(block, step, w); lanes;)
+            rows[count++] = (uint16_t)(64 * w + tf_bits_pop(&lanes));
+    if (count == 0)
+        return;
+
+    tf_scalar *arguments[TF_MOST_ARGUMENTS] = {0};
+    for (int k = 0; k < step->node.n_arguments; k++) {
+        const uint64_t *values = tf_block_numbers(block, step, k, 0);
+        bool constant = step->strides[k] == 0;
+        for (int i = 0; i < count; i++)
+            packed[k][i].u = values[constant ? 0 : rows[i]];
+        arguments[k] = packed[k];
+    }
+    uint64_t failed[TF_BLOCK_WORDS] = {0};
+    const tf_host *host = step->node.immediate.host;
+    host->call(host, count, arguments, results, failed);
+    for (int i = 0; i < count; i++)
+        ((uint64_t *)*result)[rows[i]] = results[i].u;
+    for (int w = 0; w < TF_BLOCK_WORDS; w++)
+        while (failed[w])
+            tf_bits_set(block->live, rows[64 * w + tf_bits_pop(&failed[w])], false);
+}
+
+/* Constants have no code. */
+TF_LOOP(none) {}
+
+#endif

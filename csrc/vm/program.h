@@ -1,0 +1,56 @@
+/* A verified graph made ready to run: dead nodes dropped, registers assigned, constants laid out.
+ */
+#ifndef TF_VM_PROGRAM_H
+#define TF_VM_PROGRAM_H
+
+#include "column/column.h"
+#include "vm/graph.h"
+
+/* A block is the rows that one instruction runs over; its registers together stay in L1. */
+enum { TF_BLOCK_WORDS = 8, TF_BLOCK_ROWS = 64 * TF_BLOCK_WORDS };
+
+/* A live node. Its values are renumbered to count steps. */
+typedef struct {
+    tf_node node;
+    /* Lanes from one word of an argument to the next: 64, or 0 for a constant, which has one word.
+     */
+    uint8_t strides[TF_MOST_ARGUMENTS];
+    /* Where the result lives: bytes into the constants, or into the scratch for each word. */
+    int32_t home;
+} tf_step;
+
+/* Immutable, so any number of threads may run it. Constants are the first steps. */
+typedef struct {
+    int32_t n_steps, n_constants, n_outputs;
+    int32_t scratch_per_word;
+    bool serial; /* some host is */
+    tf_step *steps;
+    char *constants;
+    struct {
+        tf_type_id type;
+        bool nullable;
+    } outputs[];
+} tf_program;
+
+/* Keeps nothing of `graph` but its texts and hosts, which must outlive the program. */
+tf_program *tf_program_new(const tf_graph *graph, tf_error *error);
+void tf_program_free(tf_program *program);
+
+/* An output column of `length` rows for runs to fill. Sealing it then counts its nulls. */
+tf_column *tf_program_new_output(const tf_program *program, int index, int64_t length,
+                                 tf_error *error);
+void tf_program_seal_output(tf_column *output);
+
+typedef struct {
+    const tf_program *program;
+    tf_column *const *inputs; /* of the types that the graph named */
+    tf_column *const *outputs;
+    int64_t start, end; /* the rows to run; `start` is a multiple of 64 */
+    /* Gets a bit for each row from `start`. Where it is set, the outputs mean nothing. */
+    uint64_t *handed_back;
+} tf_run;
+
+/* Runs on the pool, unless the rows are few or the program is serial. */
+tf_status tf_program_run(const tf_run *run, tf_error *error);
+
+#endif

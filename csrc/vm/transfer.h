@@ -1,0 +1,138 @@
+/* The loops that move a block between columns and registers. */
+#ifndef TF_VM_TRANSFER_H
+#define TF_VM_TRANSFER_H
+
+#include "vm/loops.h"
+#include "vm/numbers.h"
+
+TF_INLINE const tf_column *tf_block_input(const tf_block *block, const tf_step *step) {
+    return block->run->inputs[step->node.immediate.scalar.i];
+}
+
+TF_INLINE const tf_column *tf_block_output(const tf_block *block, const tf_step *step) {
+    return block->run->outputs[step->node.immediate.scalar.i];
+}
+
+/* ---- Bits ---- */
+
+TF_INLINE void tf_load_bits(const tf_block *block, const tf_buffer *bits, int64_t offset,
+                            uint64_t *out) {
+    for (int w = 0; w < block->n_words; w++)
+        out[w] = tf_bits_load(tf_buffer_host(bits), offset + block->start + (int64_t)64 * w,
+                              tf_min(64, block->n_rows - 64 * w));
+}
+
+TF_LOOP(load_valid) {
+    const tf_column *column = tf_block_input(block, step);
+    if (column->validity)
+        tf_load_bits(block, column->validity, column->offset, *result);
+    else
+        memset(*result, column->null_count ? 0 : 0xff, sizeof block->live);
+}
+
+TF_LOOP(load_bit) {
+    const tf_column *column = tf_block_input(block, step);
+    tf_load_bits(block, column->values, column->offset, *result);
+}
+
+TF_LOOP(store_valid) {
+    uint64_t *out = tf_buffer_host(tf_block_output(block, step)->validity);
+    for (int w = 0; w < block->n_words; w++)
+        out[block->start / 64 + w] = tf_block_lanes(block, step, w);
+}
+
+TF_LOOP(store_bit) {
+    uint64_t *out = tf_buffer_host(tf_block_output(block, step)->values);
+    for (int w = 0; w < block->n_words; w++)
+        out[block->start / 64 + w] =
+            tf_block_bits(block, step, 0)[w] & tf_block_lanes(block, step, w);
+}
+
+/* ---- Numbers ---- */
+
+typedef void tf_transfer(tf_block *block, const tf_step *step, const tf_column *column,
+                         tf_type_id type);
+
+/* Calls `transfer` with the column's layout as a constant. */
+TF_INLINE void tf_for_layout(tf_transfer *transfer, tf_block *block, const tf_step *step,
+                             const tf_column *column) {
+    tf_type_id type = column->type->id;
+    if (column->type->width == 8)
+        transfer(block, step, column, TF_INT64);
+    else if (type == TF_FLOAT32)
+        transfer(block, step, column, TF_FLOAT32);
+    else if (type == TF_INT32 || type == TF_DATE)
+        transfer(block, step, column, TF_INT32);
+    else if (type == TF_UINT32)
+        transfer(block, step, column, TF_UINT32);
+    else if (type == TF_INT16)
+        transfer(block, step, column, TF_INT16);
+    else if (type == TF_UINT16)
+        transfer(block, step, column, TF_UINT16);
+    else if (type == TF_INT8)
+        transfer(block, step, column, TF_INT8);
+    else
+        transfer(block, step, column, TF_UINT8);
+}
+
+TF_INLINE void tf_widen(tf_block *block, const tf_step *step, const tf_column *column,
+                        tf_type_id type) {
+    const char *restrict values =
+        (const char *)tf_column_values(column) + block->start * column->type->width;
+    uint64_t *restrict out = tf_block_home(block, step);
+    for (int i = 0, n = block->n_rows; i < n; i++)
+        out[i] = tf_number_get(type, values, i).u;
+}
+
+/* Whole words of 8-byte values are read where they lie. */
+TF_LOOP(load_number) {
+    const tf_column *column = tf_block_input(block, step);
+    if (column->type->width == 8 && block->n_rows % 64 == 0) {
+        *result = (uint64_t *)tf_column_values(column) + block->start;
+    } else {
+        *result = tf_block_home(block, step);
+        tf_for_layout(tf_widen, block, step, column);
+    }
+}
+
+/* Returns the lanes that do not fit. */
+TF_INLINE uint64_t tf_narrow_word(tf_type_id type, const uint64_t *restrict values, uint64_t lanes,
+                                  int count, void *restrict out) {
+    uint64_t misfits = 0;
+    for (int j = 0; j < count; j++) {
+        uint64_t value = values[j];
+        bool runs = lanes == UINT64_MAX || lanes & tf_lane_bits[j];
+        misfits |= tf_lane_bit_if(!tf_number_set(type, out, j, (tf_scalar){runs ? value : 0}), j);
+    }
+    return misfits;
+}
+
+TF_INLINE void tf_narrow(tf_block *block, const tf_step *step, const tf_column *column,
+                         tf_type_id type) {
+    for (int w = 0; w < block->n_words; w++) {
+        const uint64_t *values = tf_block_numbers(block, step, 0, w);
+        uint64_t lanes = tf_block_lanes(block, step, w);
+        int64_t row = block->start + (int64_t)64 * w;
+        char *out = (char *)tf_buffer_host(column->values) + row * column->type->width;
+        int count = (int)tf_min(64, block->n_rows - 64 * w);
+        block->live[w] &= ~(lanes == UINT64_MAX ? tf_narrow_word(type, values, UINT64_MAX, 64, out)
+                                                : tf_narrow_word(type, values, lanes, count, out));
+    }
+}
+
+TF_LOOP(store_number) {
+    tf_for_layout(tf_narrow, block, step, tf_block_output(block, step));
+}
+
+/* ---- Text ---- */
+
+TF_LOOP(load_text) {
+    const tf_column *column = tf_block_input(block, step);
+    const int64_t *offsets = tf_column_offsets(column) + block->start;
+    const char *bytes = tf_buffer_host(column->data);
+    tf_text *out = *result;
+    for (int i = 0, n = block->n_rows; i < n; i++)
+        out[i] = (tf_text){bytes + offsets[i], offsets[i + 1] - offsets[i]};
+}
+
+#endif
