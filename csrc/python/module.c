@@ -22,6 +22,11 @@ static int (*const subjects[])(PyObject *module) = {
     tf_py_parts_init,
     tf_py_frame_parts_init,
     tf_py_capsules_init,
+    tf_py_guards_init,
+    tf_py_hosts_init,
+    tf_py_plan_init,
+    tf_py_row_functions_init,
+    tf_py_operators_init,
     // clang-format on
 };
 

@@ -19,5 +19,10 @@ int tf_py_borrow_init(PyObject *module);
 int tf_py_parts_init(PyObject *module);
 int tf_py_frame_parts_init(PyObject *module);
 int tf_py_capsules_init(PyObject *module);
+int tf_py_guards_init(PyObject *module);
+int tf_py_hosts_init(PyObject *module);
+int tf_py_plan_init(PyObject *module);
+int tf_py_row_functions_init(PyObject *module);
+int tf_py_operators_init(PyObject *module);
 
 #endif

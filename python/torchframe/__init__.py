@@ -1,9 +1,10 @@
 """An Arrow-layout DataFrame that runs plain Python row functions at C speed."""
 
-from torchframe import _config, _display, dtypes  # noqa: F401
+from torchframe import _annotations, _config, _display, _notes, _operators, _transform, dtypes  # noqa: F401  # noqa: F401
 from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
 from torchframe._exchange import from_arrow, from_pandas
+from torchframe._explain import CompileError, Explanation
 
 __version__ = "0.1.0"
 
@@ -12,8 +13,10 @@ dataframe = DataFrame
 
 __all__ = [
     "Column",
+    "CompileError",
     "DataFrame",
     "DeviceError",
+    "Explanation",
     "Row",
     "column",
     "dataframe",

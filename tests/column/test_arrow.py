@@ -5,10 +5,10 @@ import gc
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.allocation import survives_failed_allocations
-from support.arrow_samples import LENGTH, NATIVE, SAMPLES, SLICES, TEXT, assert_same
 
 import torchframe as ta
+from support.allocation import survives_failed_allocations
+from support.arrow_samples import LENGTH, NATIVE, SAMPLES, SLICES, TEXT, assert_same
 
 every_type = pytest.mark.parametrize(("array", "type"), SAMPLES.values(), ids=SAMPLES)
 

@@ -7,9 +7,9 @@ import struct
 
 import numpy as np
 import pytest
-from support.arrow_structs import Array, Chunks, Node, Release, Schema, Stream
 
 import torchframe as ta
+from support.arrow_structs import Array, Chunks, Node, Release, Schema, Stream
 from torchframe import _core
 
 

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
+
+import torchframe as ta
 from support.allocation import survives_failed_allocations
 from support.arrow_samples import NATIVE, SLICES, TEXT, assert_same
 from support.arrow_structs import Array, capsule_pointer
-
-import torchframe as ta
 from torchframe import _core, _exchange
 
 TABLE = pa.table(NATIVE)

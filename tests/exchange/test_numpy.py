@@ -6,10 +6,10 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.allocation import survives_failed_allocations
-from support.arrow_samples import INTEGERS, NATIVE
 
 import torchframe as ta
+from support.allocation import survives_failed_allocations
+from support.arrow_samples import INTEGERS, NATIVE
 from torchframe import _exchange
 from torchframe import dtypes as dt
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support.allocation import survives_failed_allocations
-from support.arrow_samples import NATIVE, SLICES, assert_same
 
 import torchframe as ta
+from support.allocation import survives_failed_allocations
+from support.arrow_samples import NATIVE, SLICES, assert_same
 
 STAMPS = pd.Series(pd.to_datetime(["2021-11-07 05:30", None, "2021-11-07 06:30"]))
 

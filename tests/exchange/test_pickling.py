@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.allocation import survives_failed_allocations
-from support.arrow_samples import NATIVE, SLICES, assert_same
 
 import torchframe as ta
+from support.allocation import survives_failed_allocations
+from support.arrow_samples import NATIVE, SLICES, assert_same
 from torchframe._exchange.pickling import load_column, load_frame
 
 TABLE = pa.table(NATIVE)

@@ -1,0 +1,13 @@
+/* Runs a job: the compiled tier, with the interpreter for the rows that it hands back. */
+#ifndef TF_PYTHON_ROWS_EXECUTE_H
+#define TF_PYTHON_ROWS_EXECUTE_H
+
+#include "python/rows/plan.h"
+
+/* The results as one column; for a filter, its mask. Without a plan, every row is interpreted. */
+tf_column *tf_py_execute(tf_py_job *job, tf_py_plan *plan);
+
+/* How many rows the interpreter would run, or -1. Never calls the function. */
+int64_t tf_py_count_handed_back(const tf_py_job *job, const tf_py_plan *plan);
+
+#endif

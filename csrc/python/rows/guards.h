@@ -1,0 +1,38 @@
+/* Checks that what a program was compiled against still holds. See _compiler/guards.py. */
+#ifndef TF_PYTHON_ROWS_GUARDS_H
+#define TF_PYTHON_ROWS_GUARDS_H
+
+#include "python/binding.h"
+
+typedef enum {
+    TF_PY_GLOBAL, /* of a function, or else a builtin; by name */
+    TF_PY_CELL,   /* of a function; by position */
+    TF_PY_CODE,
+    TF_PY_DEFAULT, /* of a function; by negative position */
+    TF_PY_KEYWORD_DEFAULT,
+    TF_PY_ATTRIBUTE, /* of a module */
+} tf_py_place;
+
+typedef enum {
+    TF_PY_SAME_VALUE, /* by type and bits: 0.0 is not -0.0, nor 1 True */
+    TF_PY_SAME_TYPE,
+    TF_PY_ABSENT,
+} tf_py_check;
+
+/* Its objects are borrowed from the compiler's list. */
+typedef struct {
+    tf_py_place place;
+    int owner; /* 0 for the row function, or else 1 more than the guard that found the owner */
+    PyObject *key;
+    tf_py_check check;
+    PyObject *expected;
+    PyObject *found; /* during a check */
+} tf_py_guard;
+
+/* Fills guards[index] from one of the compiler's tuples. */
+int tf_py_guard_parse(tf_py_guard *guards, int index, PyObject *entry);
+
+/* Runs no Python code and cannot fail. */
+bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function);
+
+#endif

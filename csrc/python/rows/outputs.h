@@ -1,0 +1,23 @@
+/*
+ * The columns that a plan's program fills, read as the results that they stand for.
+ *
+ * Usually they are the result, once the rows handed back are written in. But the result's type
+ * follows from the values, which the compiler could only bound. When the two disagree, each row
+ * can be boxed again as the very value that the function returns, for the column builder.
+ */
+#ifndef TF_PYTHON_ROWS_OUTPUTS_H
+#define TF_PYTHON_ROWS_OUTPUTS_H
+
+#include "python/rows/plan.h"
+
+/* What tf_py_job_call would give for a row that the program finished, or that was patched. */
+PyObject *tf_py_outputs_box(const tf_py_plan *plan, tf_column *const *outputs, int64_t row);
+
+/* Writes a result of the interpreter into a map or a filter. 1 if done, 0 if it has no place. */
+int tf_py_outputs_patch(const tf_py_plan *plan, tf_column *const *outputs, int64_t row,
+                        PyObject *value);
+
+/* Stores the result of a map or a filter; or NULL, if its values give it another type. */
+int tf_py_outputs_finish(const tf_py_plan *plan, tf_column *const *outputs, tf_column **result);
+
+#endif

@@ -1,0 +1,113 @@
+/*
+ * Plans by code object, so that a lambda written in a loop is compiled once. Both the functions
+ * and each one's plans are kept most recent first, and the oldest fall off the end.
+ */
+#include "python/rows/plan.h"
+
+#include "python/numpy_api.h"
+
+enum {
+    MOST_FUNCTIONS = 256,
+    MOST_PLANS = 8,
+    /*
+     * Compiling takes about as long as interpreting this many rows. Waiting until they have been
+     * seen keeps every pattern of calls within twice its best time, a changing global included.
+     */
+    ROWS_WORTH_COMPILING = 2000,
+};
+
+typedef struct {
+    PyObject *key;
+    int64_t rows; /* interpreted for want of a plan */
+    tf_py_plan *plans[MOST_PLANS];
+} entry;
+
+static entry cache[MOST_FUNCTIONS];
+
+/* NULL for a callable that may hold data, which the cache must not keep alive. None compiles. */
+static PyObject *key_of(PyObject *function) {
+    if (PyFunction_Check(function))
+        return PyFunction_GET_CODE(function);
+    PyObject *owner = PyCFunction_Check(function) ? PyCFunction_GET_SELF(function) : NULL;
+    bool plain = (owner && PyModule_Check(owner)) || Py_IS_TYPE(function, &PyUFunc_Type) ||
+                 PyType_Check(function);
+    return plain ? function : NULL;
+}
+
+/*
+ * Makes cache[0] the entry for `key`. Releasing what falls off could run any code, so that is
+ * left to the caller, for when it is done with the cache.
+ */
+static void bring_to_front(PyObject *key, entry *dropped) {
+    int i = 0;
+    while (cache[i].key != key && cache[i].key && i < MOST_FUNCTIONS - 1)
+        i++;
+    if (i == 0 && cache[0].key == key)
+        return;
+    entry found = cache[i];
+    if (found.key != key) {
+        *dropped = found;
+        found = (entry){.key = Py_NewRef(key)};
+    }
+    memmove(cache + 1, cache, (size_t)i * sizeof *cache);
+    cache[0] = found;
+}
+
+static void release_entry(const entry *dropped) {
+    for (int i = 0; i < MOST_PLANS && dropped->plans[i]; i++)
+        tf_py_plan_release(dropped->plans[i]);
+    Py_XDECREF(dropped->key);
+}
+
+/* Puts `plan` first in cache[0], in exchange for the one at `index`. */
+static tf_py_plan *put_first(tf_py_plan *plan, int index) {
+    tf_py_plan **plans = cache[0].plans, *replaced = plans[index];
+    for (; index > 0; index--)
+        plans[index] = plans[index - 1];
+    plans[0] = plan;
+    plan->refs++;
+    return replaced;
+}
+
+/* Gives a new reference, or else says whether compiling is due. */
+static tf_py_plan *look_up(PyObject *key, const tf_py_job *job, bool *due) {
+    entry dropped = {0};
+    tf_py_plan *plan = NULL;
+    bring_to_front(key, &dropped);
+    for (int i = 0; !plan && i < MOST_PLANS && cache[0].plans[i]; i++)
+        if (tf_py_plan_suits(cache[0].plans[i], job))
+            plan = put_first(cache[0].plans[i], i);
+    if (!plan) {
+        cache[0].rows += job->n_rows;
+        *due = cache[0].rows >= ROWS_WORTH_COMPILING;
+    }
+    release_entry(&dropped);
+    return plan;
+}
+
+static void remember(PyObject *key, tf_py_plan *plan) {
+    entry dropped = {0};
+    bring_to_front(key, &dropped);
+    cache[0].rows = 0;
+    tf_py_plan_release(put_first(plan, MOST_PLANS - 1));
+    release_entry(&dropped);
+}
+
+int tf_py_plan_find(const tf_py_job *job, bool always, tf_py_plan **plan) {
+    PyObject *key = key_of(job->function);
+    bool due = false;
+    *plan = key ? look_up(key, job, &due) : NULL;
+    if (*plan || !(always || due))
+        return 0;
+    *plan = tf_py_plan_compile(job);
+    if (!*plan)
+        return -1;
+    if (key)
+        remember(key_of(job->function), *plan);
+    /* The compiler is Python code, so another thread may have changed a global meanwhile. */
+    if (!tf_py_plan_suits(*plan, job)) {
+        tf_py_plan_release(*plan);
+        *plan = NULL;
+    }
+    return 0;
+}
