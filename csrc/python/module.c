@@ -19,6 +19,7 @@ static int (*const subjects[])(PyObject *module) = {
     tf_py_subset_init,
     tf_py_labels_init,
     tf_py_borrow_init,
+    tf_py_buffers_init,
     tf_py_parts_init,
     tf_py_frame_parts_init,
     tf_py_capsules_init,

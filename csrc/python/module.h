@@ -16,6 +16,7 @@ int tf_py_iterator_init(PyObject *module);
 int tf_py_subset_init(PyObject *module);
 int tf_py_labels_init(PyObject *module);
 int tf_py_borrow_init(PyObject *module);
+int tf_py_buffers_init(PyObject *module);
 int tf_py_parts_init(PyObject *module);
 int tf_py_frame_parts_init(PyObject *module);
 int tf_py_capsules_init(PyObject *module);

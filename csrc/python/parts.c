@@ -2,97 +2,15 @@
  * Columns taken apart into buffers and put together again, for the adapters written in Python.
  * A type is named by its Arrow format. Whatever is put together is validated.
  */
-#include "python/numpy_api.h"
+#include "python/module.h"
 
 #include "column/arrow_decode.h"
 #include "column/arrow_format.h"
-#include "column/copy.h"
+#include "column/sentinel.h"
 #include "column/share.h"
 #include "column/validate.h"
-#include "python/borrow.h"
-#include "python/module.h"
+#include "python/buffers.h"
 #include "python/objects.h"
-
-/* _core.Buffer: a tf_buffer, which Python may read through the buffer protocol. */
-typedef struct {
-    PyObject_HEAD
-    tf_buffer *buffer;
-} buffer_object;
-
-static PyTypeObject *buffer_type;
-
-static void buffer_dealloc(PyObject *self) {
-    tf_buffer_release(((buffer_object *)self)->buffer);
-    tf_py_object_free(self);
-}
-
-static int buffer_get(PyObject *self, Py_buffer *view, int flags) {
-    const tf_buffer *buffer = ((buffer_object *)self)->buffer;
-    return PyBuffer_FillInfo(view, self, tf_buffer_host(buffer), buffer->size, 1, flags);
-}
-
-/* Retains `buffer`. None for NULL. */
-static PyObject *buffer_wrap(tf_buffer *buffer) {
-    if (!buffer)
-        Py_RETURN_NONE;
-    buffer_object *self = PyObject_New(buffer_object, buffer_type);
-    if (self)
-        self->buffer = tf_buffer_retain(buffer);
-    return (PyObject *)self;
-}
-
-/* Shares the memory of `object` if it is aligned, and copies it if not. NULL for None. */
-static int buffer_unwrap(PyObject *object, int64_t alignment, tf_buffer **out) {
-    if (object == Py_None)
-        return 0;
-    tf_buffer *owner = Py_IS_TYPE(object, buffer_type)
-                           ? tf_buffer_retain(((buffer_object *)object)->buffer)
-                           : tf_py_borrow(object);
-    if (!owner)
-        return -1;
-    tf_error error;
-    tf_status status =
-        tf_share_bytes(owner, tf_buffer_host(owner), owner->size, alignment, out, &error);
-    tf_buffer_release(owner);
-    return status ? (tf_py_raise(&error), -1) : 0;
-}
-
-static PyObject *copy_matrix(const tf_matrix *matrix) {
-    tf_error error;
-    tf_buffer **buffers = (tf_buffer **)tf_alloc_zeroed(matrix->n_columns, sizeof(void *), &error);
-    if (!buffers)
-        return tf_py_raise(&error);
-    PyThreadState *state = tf_py_unlock(matrix->n_rows * matrix->n_columns);
-    tf_status status = tf_copy_columns(matrix, buffers, &error);
-    tf_py_relock(state);
-
-    PyObject *result = status ? tf_py_raise(&error) : PyList_New(matrix->n_columns);
-    for (int64_t k = 0; k < matrix->n_columns; k++) {
-        PyObject *item = result ? buffer_wrap(buffers[k]) : NULL;
-        if (item)
-            PyList_SET_ITEM(result, k, item);
-        else
-            Py_CLEAR(result);
-        tf_buffer_release(buffers[k]);
-    }
-    tf_free((void *)buffers);
-    return result;
-}
-
-static PyObject *copy_columns(PyObject *Py_UNUSED(module), PyObject *argument) {
-    PyArrayObject *array = (PyArrayObject *)argument;
-    int n_dimensions = PyArray_Check(argument) ? PyArray_NDIM(array) : 0;
-    int64_t width = n_dimensions == 1 || n_dimensions == 2 ? PyArray_ITEMSIZE(array) : 0;
-    if (width != 1 && width != 2 && width != 4 && width != 8)
-        return PyErr_Format(PyExc_TypeError, "expected a vector or a matrix of numbers");
-    bool vector = n_dimensions == 1;
-    return copy_matrix(&(tf_matrix){.data = PyArray_DATA(array),
-                                    .width = width,
-                                    .n_rows = PyArray_DIM(array, 0),
-                                    .n_columns = vector ? 1 : PyArray_DIM(array, 1),
-                                    .row_stride = PyArray_STRIDE(array, 0),
-                                    .column_stride = vector ? 0 : PyArray_STRIDE(array, 1)});
-}
 
 static PyObject *children_by_name(const tf_column *column) {
     PyObject *children = PyDict_New();
@@ -127,9 +45,10 @@ static PyObject *column_parts(PyObject *Py_UNUSED(module), PyObject *argument) {
     tf_column *column = tf_column_trim(whole, &error);
     if (!column)
         return tf_py_raise(&error);
-    PyObject *parts = Py_BuildValue("(NLNNNN)", format_of(column->type), (long long)column->length,
-                                    buffer_wrap(column->validity), buffer_wrap(column->values),
-                                    buffer_wrap(column->data), children_by_name(column));
+    PyObject *parts =
+        Py_BuildValue("(NLNNNN)", format_of(column->type), (long long)column->length,
+                      tf_py_buffer_wrap(column->validity), tf_py_buffer_wrap(column->values),
+                      tf_py_buffer_wrap(column->data), children_by_name(column));
     tf_column_release(column);
     return parts;
 }
@@ -181,9 +100,9 @@ static int store_buffers(tf_column *column, PyObject *validity, PyObject *values
         PyErr_Format(PyExc_ValueError, "too many buffers for type %s", tf_type_name(type->id));
         return -1;
     }
-    if (buffer_unwrap(validity, 1, &column->validity) < 0 ||
-        buffer_unwrap(values, tf_column_alignment(type), &column->values) < 0 ||
-        buffer_unwrap(data, 1, &column->data) < 0)
+    if (tf_py_buffer_unwrap(validity, 1, &column->validity) < 0 ||
+        tf_py_buffer_unwrap(values, tf_column_alignment(type), &column->values) < 0 ||
+        tf_py_buffer_unwrap(data, 1, &column->data) < 0)
         return -1;
     tf_error error;
     PyThreadState *state = tf_py_unlock(type->width > 0 ? 0 : column->length);
@@ -224,9 +143,20 @@ static PyObject *decode_dictionary(PyObject *Py_UNUSED(module), PyObject *args) 
     return column ? tf_py_column_wrap(column) : tf_py_raise(&error);
 }
 
+static PyObject *sentinels_to_nulls(PyObject *Py_UNUSED(module), PyObject *argument) {
+    const tf_column *given = column_of(argument);
+    if (!given)
+        return NULL;
+    if (given->null_count > 0)
+        return PyErr_Format(PyExc_ValueError, "expected a column without nulls");
+    tf_error error;
+    PyThreadState *state = tf_py_unlock(given->length);
+    tf_column *column = tf_column_sentinels_to_nulls(given, &error);
+    tf_py_relock(state);
+    return column ? tf_py_column_wrap(column) : tf_py_raise(&error);
+}
+
 static PyMethodDef functions[] = {
-    {"copy_columns", copy_columns, METH_O,
-     "copy_columns(array, /)\n--\n\nA Buffer with a copy of each column of a vector or a matrix."},
     {"column_parts", column_parts, METH_O,
      "column_parts(column, /)\n--\n\n"
      "The arguments of column_from_parts, holding the column's own rows alone."},
@@ -235,20 +165,11 @@ static PyMethodDef functions[] = {
      "A column that shares these buffers."},
     {"decode_dictionary", decode_dictionary, METH_VARARGS,
      "decode_dictionary(indices, values, /)\n--\n\nThe values at the indices; null for a null."},
+    {"sentinels_to_nulls", sentinels_to_nulls, METH_O,
+     "sentinels_to_nulls(column, /)\n--\n\nA column without nulls, with nulls for NaN and NaT."},
     {0},
 };
 
 int tf_py_parts_init(PyObject *module) {
-    static PyType_Slot slots[] = {
-        {Py_tp_dealloc, (void *)buffer_dealloc},
-        {Py_bf_getbuffer, (void *)buffer_get},
-        {0},
-    };
-    static PyType_Spec spec = {.name = "torchframe._core.Buffer",
-                               .basicsize = sizeof(buffer_object),
-                               .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                               .slots = slots};
-    if (tf_py_type_add(module, &spec, &buffer_type) < 0)
-        return -1;
     return PyModule_AddFunctions(module, functions);
 }

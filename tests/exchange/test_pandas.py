@@ -60,6 +60,13 @@ def test_missing_values_become_nulls(series, copy):
             assert ta.from_pandas(source, copy=copy).to_arrow().to_pylist() == expected
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "M8[ns]", "m8[s]"])
+def test_missing_values_among_many(dtype, simd, threads):
+    missing = np.random.default_rng(0).random(140_001) < 0.1
+    series = pd.Series(np.arange(len(missing)).astype(dtype)).mask(missing)
+    assert_same(ta.from_pandas(series), pa.array(series.to_numpy(), mask=missing))
+
+
 def test_round_trip():
     pdf = pd.DataFrame(STABLE)
     pd.testing.assert_frame_equal(ta.from_pandas(pdf).to_pandas(), pdf)

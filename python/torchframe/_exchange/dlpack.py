@@ -6,6 +6,7 @@ import numpy as np
 
 from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import Array
+from torchframe._exchange.numpy_out import writable
 from torchframe._methods import method
 
 __all__ = ["as_array", "is_tensor"]
@@ -46,8 +47,7 @@ def __dlpack__(
     array = self.to_numpy(fill=fill)
     if array.dtype.kind not in "biuf":
         raise BufferError(f"DLPack carries only numbers and booleans, not {self.dtype}")
-    if not array.flags.writeable:
-        array = array.copy()
+    array = writable(array)
     if max_version is None or np.lib.NumpyVersion(np.__version__) < "2.1.0":
         return array.__dlpack__(stream=stream)
     return array.__dlpack__(stream=stream, max_version=max_version)

@@ -9,7 +9,7 @@ from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
 
-__all__ = ["column", "fixed_width", "frame", "validity"]
+__all__ = ["column", "fixed_width", "frame"]
 
 _NUMBER_FORMATS = {dtype: format for format, dtype in NUMBER_DTYPES.items()}
 _UNIT_LETTERS = {unit: letter for letter, unit in UNITS.items()}
@@ -61,26 +61,22 @@ def frame(array: Array, copy: bool) -> DataFrame:
     return _core.frame_from_parts(columns, n_rows)
 
 
-def validity(missing: Array | None) -> Array | None:
+def _validity(missing: Array | None) -> Array | None:
     """The Arrow bitmap of the rows that are not missing."""
     if missing is None or not missing.any():
         return None
     return ~np.packbits(missing, bitorder="little")
 
 
-def fixed_width(format: str, array: Array, copy: bool, missing: Array | None) -> Column:
+def fixed_width(format: str, array: Array, copy: bool, missing: Array | None = None) -> Column:
     """A column of an Arrow format whose values a vector of native numbers already holds."""
     values = _core.copy_columns(array)[0] if copy or not array.flags.c_contiguous else array
-    return _core.column_from_parts(format, len(array), validity(missing), values)
+    return _core.column_from_parts(format, len(array), _validity(missing), values)
 
 
 def _is_masked(array: Array) -> bool:
     # NumPy imports numpy.ma only on first use, and that takes a while.
     return "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray)
-
-
-def _either(missing: Array | None, more: Array) -> Array:
-    return more if missing is None else missing | more
 
 
 def _fields(array: Array, copy: bool) -> dict[str, Column]:
@@ -99,7 +95,7 @@ def _lists(array: Array, copy: bool, missing: Array | None) -> Column:
 def _numbers(array: Array, copy: bool, missing: Array | None) -> Column:
     if array.dtype.kind == "b":
         bits = np.packbits(array, bitorder="little")
-        return _core.column_from_parts("b", len(array), validity(missing), bits)
+        return _core.column_from_parts("b", len(array), _validity(missing), bits)
     if array.dtype not in _NUMBER_FORMATS:  # float16, or the other byte order
         kind = array.dtype.kind
         array = array.astype(f"{kind}{max(array.itemsize, 4 if kind == 'f' else 1)}")
@@ -109,28 +105,26 @@ def _numbers(array: Array, copy: bool, missing: Array | None) -> Column:
 def _times(array: Array, copy: bool, missing: Array | None) -> Column:
     kind = array.dtype.kind
     unit, _ = np.datetime_data(array.dtype)
-    if missing is not None:  # what is masked need not convert
-        array = array.copy()
-        array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder))[missing] = -(2**63)
-    missing = np.isnat(array)
-    if kind == "m" and unit in ("Y", "M", "generic") and not missing.all():
+    if missing is not None:
+        array = np.where(missing, np.array("NaT", array.dtype), array)
+    if kind == "m" and unit in ("Y", "M", "generic") and not np.isnat(array).all():
         raise TypeError(f"{array.dtype} has no fixed length; convert it with astype first")
 
     if kind == "M" and unit in ("Y", "M", "W", "D"):
-        days = _counts(array, "D", missing)
+        days, missing = _counts(array, "D"), np.isnat(array)
         narrow = days.astype(np.int32)
         if not ((narrow == days) | missing).all():
             raise OverflowError("a date is more than 2**31 days from 1970")
         return fixed_width("tdD", narrow, False, missing)
     unit = unit if unit in _UNIT_LETTERS else "ns" if unit in ("ps", "fs", "as") else "s"
     format = f"ts{_UNIT_LETTERS[unit]}:" if kind == "M" else f"tD{_UNIT_LETTERS[unit]}"
-    return fixed_width(format, _counts(array, unit, missing), copy, missing)
+    return _core.sentinels_to_nulls(fixed_width(format, _counts(array, unit), copy))
 
 
-def _counts(array: Array, unit: str, missing: Array) -> Array:
+def _counts(array: Array, unit: str) -> Array:
     """Times as int64 counts of `unit`. NumPy's casts may wrap and truncate silently."""
     converted = array.astype(f"{array.dtype.kind}8[{unit}]", copy=False)
-    if converted is not array and not ((converted.astype(array.dtype) == array) | missing).all():
+    if converted is not array and not np.array_equal(converted.astype(array.dtype), array, True):
         raise ValueError(f"a value of {array.dtype} cannot be held exactly as {converted.dtype}")
     return converted.view(np.int64)
 
@@ -140,7 +134,8 @@ def _objects(array: Array, missing: Array | None) -> Column:
     if kind == "T" and hasattr(array.dtype, "na_object"):
         # Whatever stands for a missing string, a cast keeps it missing.
         nan_strings: Any = np.dtypes.StringDType(na_object=np.nan)
-        missing = _either(missing, np.isnan(array.astype(nan_strings)))
+        absent = np.isnan(array.astype(nan_strings))
+        missing = absent if missing is None else missing | absent
     if missing is not None and missing.any():
         array = array.astype(object)
         array[missing] = None

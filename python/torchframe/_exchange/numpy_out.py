@@ -10,7 +10,7 @@ from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
 from torchframe._methods import method
 
-__all__ = ["objects", "unpack"]
+__all__ = ["objects", "unpack", "writable"]
 
 _NAT = -(2**63)
 
@@ -43,6 +43,11 @@ def objects(column: Column) -> Array:
     if _has_nanoseconds(column):
         raise ValueError("Python objects would lose the nanoseconds of a value; use to_arrow()")
     return np.fromiter(column.to_pylist(), object, len(column))
+
+
+def writable(array: Array) -> Array:
+    """The array itself, or a copy of it if it is a view of a column."""
+    return array if array.flags.writeable else _core.join_arrays(array).view(array.dtype)
 
 
 def _bits(buffer: Any, length: int) -> Array:
@@ -145,6 +150,8 @@ def _column_to_numpy(self: Column, *, fill: object = ...) -> Array:
     A float `fill` turns integers into float64, and None turns any values into objects.
     """
     values, missing = unpack(self)
+    if values is not None and missing is None and fill is ...:
+        return values
     return _convert(self, values, missing, _result_type([values], fill), fill)
 
 
@@ -157,6 +164,9 @@ def _frame_to_numpy(self: DataFrame, *, fill: object = ...) -> Array:
     columns, n_rows, _, _ = _core.frame_parts(self)
     unpacked = each_column(lambda column: (column, *unpack(column)), columns)
     dtype = _result_type([values for _, values, _ in unpacked.values()], fill)
+    ready = [v for _, v, missing in unpacked.values() if v is not None and missing is None]
+    if ready and len(ready) == len(columns) and all(values.dtype == dtype for values in ready):
+        return _core.join_arrays(*ready).view(dtype).reshape(len(columns), n_rows).T
     matrix = np.empty((n_rows, len(columns)), dtype, order="F")
     targets = iter(matrix.T)
     each_column(lambda parts: np.copyto(next(targets), _convert(*parts, dtype, fill)), unpacked)

@@ -89,7 +89,9 @@ def _by_name(items: Any) -> dict[str, Any]:
 def _plain(values: Array, copy: bool) -> Column:
     import pandas as pd
 
-    return numpy_in.column(values, copy, pd.isna(values) if values.dtype.kind in "fO" else None)
+    if values.dtype.kind == "f":
+        return _core.sentinels_to_nulls(numpy_in.column(values, copy))
+    return numpy_in.column(values, copy, pd.isna(values) if values.dtype.kind == "O" else None)
 
 
 def _levels(index: Any, copy: bool) -> Column:
@@ -105,7 +107,7 @@ def _levels(index: Any, copy: bool) -> Column:
 def _zoned(array: Any, copy: bool) -> Column:
     zone = _zones.name_of(array.tz)
     counts = array.tz_convert(None).to_numpy().view(np.int64)
-    return numpy_in.fixed_width(f"ts{array.unit[0]}:{zone}", counts, copy, array.isna())
+    return _core.sentinels_to_nulls(numpy_in.fixed_width(f"ts{array.unit[0]}:{zone}", counts, copy))
 
 
 def _strings(array: Any) -> Column:

@@ -7,7 +7,7 @@ import numpy as np
 from torchframe import _core, _zones, dtypes
 from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import each_column
-from torchframe._exchange.numpy_out import objects, unpack
+from torchframe._exchange.numpy_out import objects, unpack, writable
 from torchframe._methods import method
 
 __all__: list[str] = []
@@ -27,8 +27,7 @@ def _series(self: Column) -> Any:
     kind = values.dtype.kind
     if missing is not None and kind in "fmM":
         values = np.where(missing, np.array("nan" if kind == "f" else "NaT", values.dtype), values)
-    elif not values.flags.writeable:
-        values = values.copy()
+    values = writable(values)
     if missing is not None and kind in "biu":
         nullable = pd.arrays.BooleanArray if kind == "b" else pd.arrays.IntegerArray
         return pd.Series(nullable(values, missing), copy=False)
