@@ -4,13 +4,16 @@
 
 #include <string.h>
 
-/* One huge page, so that two threads seldom wait for the same page fault. */
-enum { TASK_BYTES = 1 << 21 };
+/* A huge page each where there are several, so that two threads seldom wait on one page fault. */
+static int64_t task_bytes(int64_t total) {
+    return total >= 8 << 20 ? 2 << 20 : 256 << 10;
+}
 
 typedef struct {
     const tf_piece *pieces;
     int64_t n_pieces;
     int64_t from_width, to_width;
+    int64_t task_items;
     char *to;
 } piece_job;
 
@@ -45,8 +48,8 @@ static int64_t piece_holding(const piece_job *job, int64_t item) {
 
 static void copy_task(void *context, int64_t task) {
     const piece_job *job = context;
-    int64_t per_task = TASK_BYTES / job->to_width, item = task * per_task;
-    int64_t end = tf_min(item + per_task, job->pieces[job->n_pieces - 1].end);
+    int64_t item = task * job->task_items;
+    int64_t end = tf_min(item + job->task_items, job->pieces[job->n_pieces - 1].end);
     for (int64_t p = piece_holding(job, item); item < end; p++) {
         const tf_piece *piece = &job->pieces[p];
         int64_t skipped = item - (p ? piece[-1].end : 0), count = tf_min(piece->end, end) - item;
@@ -65,22 +68,24 @@ static void copy_task(void *context, int64_t task) {
 }
 
 static tf_status copy_pieces(piece_job job, tf_buffer **out, tf_error *error) {
-    *out = tf_buffer_new(job.pieces[job.n_pieces - 1].end, job.to_width, error);
+    int64_t count = job.pieces[job.n_pieces - 1].end;
+    *out = tf_buffer_new(count, job.to_width, error);
     if (!*out)
         return TF_MEMORY_ERROR;
     job.to = tf_buffer_host(*out);
-    tf_pool_run(copy_task, &job, ((*out)->size + TASK_BYTES - 1) / TASK_BYTES);
+    job.task_items = task_bytes((*out)->size) / job.to_width;
+    tf_pool_run(copy_task, &job, (count + job.task_items - 1) / job.task_items);
     return TF_OK;
 }
 
 tf_status tf_copy_bytes(const tf_piece *pieces, int64_t n_pieces, tf_buffer **out,
                         tf_error *error) {
-    return copy_pieces((piece_job){pieces, n_pieces, 1, 1, NULL}, out, error);
+    return copy_pieces((piece_job){pieces, n_pieces, 1, 1, 0, NULL}, out, error);
 }
 
 tf_status tf_copy_offsets(const tf_piece *pieces, int64_t n_pieces, int64_t width, tf_buffer **out,
                           tf_error *error) {
-    return copy_pieces((piece_job){pieces, n_pieces, width, 8, NULL}, out, error);
+    return copy_pieces((piece_job){pieces, n_pieces, width, 8, 0, NULL}, out, error);
 }
 
 /* A tile of a row-major matrix stays in cache while its columns are picked out of it. */
@@ -132,7 +137,8 @@ tf_status tf_copy_columns(const tf_matrix *matrix, tf_buffer **out, tf_error *er
             return TF_MEMORY_ERROR;
     }
     int64_t row_bytes = matrix->width * tf_max(matrix->n_columns, 1);
-    matrix_job job = {matrix, out, tf_max(TASK_BYTES / row_bytes, TILE_ROWS)};
+    int64_t task_rows = task_bytes(matrix->n_rows * row_bytes) / row_bytes;
+    matrix_job job = {matrix, out, tf_max(task_rows, TILE_ROWS)};
     tf_pool_run(matrix_task, &job, (matrix->n_rows + job.task_rows - 1) / job.task_rows);
     return TF_OK;
 }

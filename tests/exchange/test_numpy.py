@@ -119,6 +119,11 @@ def test_text_and_objects():
     assert ta.Column(np.array([b"a", b"\xff\0b"])).to_pylist() == [b"a", b"\xff\0b"]
 
 
+def test_objects_are_read_as_the_type_asked_for():
+    dicts = [{"a": 2**63}, {"b": 1}]
+    assert ta.Column(np.array(dicts), dt.Map(dt.string, dt.uint64)).to_pylist() == dicts
+
+
 def test_structured_arrays():
     dtype = [("n", "i1"), ("x", ">f8"), ("s", "U2"), ("v", "i2", 2), ("p", [("q", "?")])]
     array = np.array([(1, 0.5, "ab", [1, 2], (True,))], dtype)
@@ -155,6 +160,7 @@ def test_nulls_raise_unless_filled(array):
         (1, dt.uint64, 2**64 - 1, np.array([1, 2**64 - 1], "u8")),
         (1, dt.int64, np.nan, np.array([1, np.nan])),
         (True, dt.boolean, False, np.array([True, False])),
+        (None, dt.null, 7, np.array([7, 7])),
         (1.0, dt.float32, 0.1, np.array([1, 0.1], "f4")),
         ("a", dt.string, "", np.array(["a", ""], object)),
         (date(1970, 1, 2), dt.date, np.datetime64("NaT", "s"), np.array([1, "NaT"], "M8[D]")),
@@ -207,6 +213,16 @@ def test_no_value_is_changed_on_the_way_out():
         ta.DataFrame({"t": nanoseconds, "n": [1]}).to_numpy()
     with pytest.raises((ValueError, OverflowError), match="column 'd'"):
         ta.DataFrame({"t": nanoseconds, "d": [date(1, 1, 1)]}).to_numpy()
+
+
+def test_a_fill_never_wraps_around():
+    with pytest.raises(OverflowError):
+        ta.Column([None], dt.Duration("us")).to_numpy(fill=timedelta.max)
+
+
+def test_a_column_of_no_type_takes_the_others():
+    matrix = ta.DataFrame({"a": [None], "b": np.ones(1, "f4")}).to_numpy(fill=0)
+    np.testing.assert_array_equal(matrix, np.array([[0, 1]], "f4"), strict=True)
 
 
 def test_mixed_columns_give_objects():

@@ -24,6 +24,8 @@ __all__ = [
 
 def import_column(obj: Any, copy: bool) -> Column | None:
     """The column for another library's object, or None if no library here claims it."""
+    if type(obj) is np.ndarray and obj.dtype.kind == "O" and obj.ndim == 1:
+        return None  # the caller reads it as a list, knowing the type that was asked for
     if isinstance(obj, np.ndarray):
         return numpy_in.column(obj, copy)
     if pandas_in.is_column(obj):

@@ -1,11 +1,12 @@
 """Columns and frames to NumPy arrays. A value that an array would change is an error."""
 
 import datetime
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from torchframe import _core
+from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
 from torchframe._methods import method
@@ -13,6 +14,9 @@ from torchframe._methods import method
 __all__ = ["objects", "unpack", "writable"]
 
 _NAT = -(2**63)
+
+# A column, and what `unpack` gives for it.
+_Unpacked = tuple[Column, Array | None, Array | None]
 
 
 def unpack(column: Column) -> tuple[Array | None, Array | None]:
@@ -87,20 +91,12 @@ def _cast(values: Array, dtype: np.dtype[Any], missing: Array | None) -> Array:
 
 def _filler(fill: Any, dtype: np.dtype[Any]) -> Array:
     """`fill` as a scalar of `dtype`. Only a float may round."""
-    if dtype.kind in "mM":
-        if isinstance(fill, float | np.floating) and np.isnan(fill):
-            return np.array(_NAT).view(dtype)
-        for name in ("to_datetime64", "to_timedelta64"):  # pandas' scalars have nanoseconds
-            fill = getattr(fill, name)() if hasattr(fill, name) else fill
-        if isinstance(fill, datetime.datetime) and fill.utcoffset() is not None:
-            fill = fill.astimezone(datetime.UTC).replace(tzinfo=None)
-        if isinstance(fill, datetime.date):
-            fill = np.datetime64(fill)
-        elif isinstance(fill, datetime.timedelta):
-            fill = np.timedelta64(fill)
     given = np.asarray(fill)
-    if given.ndim == 0 and given.dtype.kind in "mM" and dtype.kind in "mM" and np.isnat(given):
-        return np.array(_NAT).view(dtype)
+    if dtype.kind in "mM" and given.ndim == 0:
+        if fill != fill:  # NaN, or anyone's NaT
+            return np.array(_NAT).view(dtype)
+        if isinstance(fill, datetime.date | datetime.timedelta):
+            given = Column([fill]).to_numpy().reshape(())  # which minds zones and overflow
     if given.ndim or given.dtype.kind not in (dtype.kind if dtype.kind in "mM" else "biuf"):
         raise TypeError(f"fill={fill!r} cannot stand in an array of {dtype}")
     with np.errstate(all="ignore"):
@@ -114,32 +110,42 @@ def _filler(fill: Any, dtype: np.dtype[Any]) -> Array:
     return result
 
 
-def _result_type(arrays: list[Array | None], fill: object) -> np.dtype[Any]:
+def _result_type(columns: Iterable[_Unpacked], fill: object) -> np.dtype[Any]:
     """It depends on the types and on `fill`, never on whether there are nulls."""
-    dtypes = [np.dtype(object) if array is None else array.dtype for array in arrays]
-    kinds = {dtype.kind for dtype in dtypes}
+    found = {
+        np.dtype(object) if values is None else values.dtype
+        for column, values, _ in columns
+        if column.dtype != dtypes.null
+    }
+    if not found:
+        return np.dtype(np.float64) if fill is ... else _type_of_fill(fill)
+    kinds = {dtype.kind for dtype in found}
     if fill is None or not (kinds <= set("biuf") or kinds in ({"M"}, {"m"})):
         return np.dtype(object)
-    dtype = np.result_type(*set(dtypes)) if dtypes else np.dtype(np.float64)
+    dtype = np.result_type(*found)
     if dtype.kind in "biu" and isinstance(fill, float | np.floating):
         return np.dtype(np.float64)
     return dtype
 
 
-def _convert(
-    column: Column, values: Array | None, missing: Array | None, dtype: np.dtype[Any], fill: object
-) -> Array:
+def _type_of_fill(fill: object) -> np.dtype[Any]:
+    is_number = isinstance(fill, int | float | np.bool_ | np.integer | np.floating)
+    return np.asarray(fill).dtype if is_number else np.dtype(object)
+
+
+def _convert(unpacked: _Unpacked, dtype: np.dtype[Any], fill: object) -> Array:
+    column, values, missing = unpacked
     if missing is not None and fill is ...:
         raise ValueError(
             f"{column.null_count} of {len(column)} values are null (the first in row "
             f"{np.argmax(missing)}), which an array cannot be; pass fill= to stand for them"
         )
-    if values is None or dtype.kind == "O":
+    if dtype.kind == "O":
         result = objects(column)
         if missing is not None:
             result[missing] = np.fromiter([fill], object, 1)  # so that a list stays one value
         return result
-    result = _cast(values, dtype, missing)
+    result = np.empty(len(column), dtype) if values is None else _cast(values, dtype, missing)
     return result if missing is None else np.where(missing, _filler(fill, dtype), result)
 
 
@@ -152,7 +158,8 @@ def _column_to_numpy(self: Column, *, fill: object = ...) -> Array:
     values, missing = unpack(self)
     if values is not None and missing is None and fill is ...:
         return values
-    return _convert(self, values, missing, _result_type([values], fill), fill)
+    unpacked = self, values, missing
+    return _convert(unpacked, _result_type([unpacked], fill), fill)
 
 
 @method(DataFrame, name="to_numpy")
@@ -163,13 +170,13 @@ def _frame_to_numpy(self: DataFrame, *, fill: object = ...) -> Array:
     """
     columns, n_rows, _, _ = _core.frame_parts(self)
     unpacked = each_column(lambda column: (column, *unpack(column)), columns)
-    dtype = _result_type([values for _, values, _ in unpacked.values()], fill)
+    dtype = _result_type(unpacked.values(), fill)
     ready = [v for _, v, missing in unpacked.values() if v is not None and missing is None]
     if ready and len(ready) == len(columns) and all(values.dtype == dtype for values in ready):
         return _core.join_arrays(*ready).view(dtype).reshape(len(columns), n_rows).T
     matrix = np.empty((n_rows, len(columns)), dtype, order="F")
     targets = iter(matrix.T)
-    each_column(lambda parts: np.copyto(next(targets), _convert(*parts, dtype, fill)), unpacked)
+    each_column(lambda parts: np.copyto(next(targets), _convert(parts, dtype, fill)), unpacked)
     return matrix
 
 
