@@ -9,6 +9,7 @@ import pytest
 import torchframe as ta
 from support.allocation import survives_failed_allocations
 from support.arrow_samples import LENGTH, NATIVE, SAMPLES, SLICES, TEXT, assert_same
+from torchframe import _core
 
 every_type = pytest.mark.parametrize(("array", "type"), SAMPLES.values(), ids=SAMPLES)
 
@@ -127,8 +128,6 @@ def test_unsupported_types_name_their_column(array, kind):
 
 
 def test_a_slice_of_a_map_with_too_many_entries_for_arrow():
-    from torchframe import _core
-
     count = 2**31 + 1
     keys = _core.column_from_parts("+s", count, None, None)
     fields = {"key": keys, "value": _core.column_from_parts("n", count, None, None)}

@@ -201,7 +201,7 @@ def test_wrong_capsules_are_refused():
         ("__arrow_c_stream__", array),
         ("__arrow_c_stream__", None),
     ]:
-        exporter = type("Exporter", (), {method: lambda self, result=result: result})()
+        exporter = type("Exporter", (), {method: lambda self, _, result=result: result})()
         refused(exporter, TypeError, "[Cc]apsule")
     assert node.released == []
 

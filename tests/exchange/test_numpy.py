@@ -29,8 +29,14 @@ def layouts(array):
 class Tensor:
     """Speaks DLPack and nothing else."""
 
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+    def __init__(self, source, **options):
+        self.source, self.options = source, options
+
+    def __dlpack__(self, **options):
+        return self.source.__dlpack__(**options, **self.options)
+
+    def __dlpack_device__(self):
+        return self.source.__dlpack_device__()
 
 
 @pytest.mark.parametrize("copy", [True, False])
@@ -255,8 +261,7 @@ def test_dlpack_out():
     tensor = np.from_dlpack(df["a"])
     assert tensor.tolist() == [1, 2]
     assert not np.shares_memory(tensor, df["a"].to_numpy())
-    filled = Tensor(df[["a", "b"]])
-    filled.__dlpack__ = lambda **options: df[["a", "b"]].__dlpack__(fill=-1, **options)
+    filled = Tensor(df[["a", "b"]], fill=-1)
     assert np.from_dlpack(filled).tolist() == [[1, 0.5], [2, -1]]
     assert df.__dlpack_device__() == tensor.__dlpack_device__()
     for name, options in [("s", {}), ("a", {"copy": False}), ("a", {"dl_device": (2, 0)})]:

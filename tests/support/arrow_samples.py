@@ -64,7 +64,8 @@ def _dictionary(index_type):
 
 def _runs(end_type):
     ends = pa.array([1, 2, 9, 10, 11, 40, 41, 100, 101, LENGTH], end_type)
-    return pa.RunEndEncodedArray.from_arrays(ends, pa.array(TEXT))
+    type = pa.run_end_encoded(ends.type, pa.string())
+    return pa.RunEndEncodedArray.from_buffers(type, LENGTH, [None], children=[ends, pa.array(TEXT)])
 
 
 def _overlapping_views():

@@ -60,8 +60,8 @@ def _import(obj: Any) -> _Labelled:
     if is_instance(obj, "polars", "DataFrame", "Series"):
         _refuse_polars_objects(obj)
     if hasattr(obj, "__arrow_c_array__"):
-        return _core.import_array(obj.__arrow_c_array__())
-    return _core.import_stream(obj.__arrow_c_stream__())
+        return _core.import_array(obj.__arrow_c_array__(None))
+    return _core.import_stream(obj.__arrow_c_stream__(None))  # early Polars has no default
 
 
 def _refuse_polars_objects(obj: Any) -> None:

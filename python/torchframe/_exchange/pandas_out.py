@@ -33,7 +33,11 @@ def _series(self: Column) -> Any:
         return pd.Series(nullable(values, missing), copy=False)
     series = pd.Series(values, copy=False)
     if isinstance(self.dtype, dtypes.Timestamp) and self.dtype.tz is not None:
-        return series.dt.tz_localize("UTC").dt.tz_convert(_zones.find(self.dtype.tz))
+        # A name is left to pandas, whose choice of zone library depends on its version.
+        zone = self.dtype.tz
+        return series.dt.tz_localize("UTC").dt.tz_convert(
+            _zones.find(zone) if zone[0] in "+-" else zone
+        )
     return series
 
 
