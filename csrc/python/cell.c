@@ -95,11 +95,10 @@ static PyObject *map_cell(const tf_column *column, int64_t row) {
 PyObject *tf_py_cell_any(const tf_column *column, int64_t row) {
     if (!tf_column_is_valid(column, row))
         Py_RETURN_NONE;
-    const void *values = column->values ? tf_buffer_host(column->values) : "";
-    int64_t at = column->offset + row;
     switch (column->type->id) {
     case TF_BOOL:
-        return Py_NewRef(tf_bits_get(values, at) ? Py_True : Py_False);
+        return Py_NewRef(
+            tf_bits_get(tf_buffer_host(column->values), column->offset + row) ? Py_True : Py_False);
     case TF_INT8:
     case TF_INT16:
     case TF_INT32:
@@ -109,11 +108,11 @@ PyObject *tf_py_cell_any(const tf_column *column, int64_t row) {
     case TF_UINT32:
         return PyLong_FromLongLong(tf_column_integer(column, row));
     case TF_UINT64:
-        return PyLong_FromUnsignedLongLong(((const uint64_t *)values)[at]);
+        return PyLong_FromUnsignedLongLong(((const uint64_t *)tf_column_values(column))[row]);
     case TF_FLOAT32:
-        return PyFloat_FromDouble(((const float *)values)[at]);
+        return PyFloat_FromDouble(((const float *)tf_column_values(column))[row]);
     case TF_FLOAT64:
-        return PyFloat_FromDouble(((const double *)values)[at]);
+        return PyFloat_FromDouble(((const double *)tf_column_values(column))[row]);
     case TF_STRING:
     case TF_BINARY:
         return text_cell(column, row);

@@ -44,9 +44,12 @@ PyObject *tf_py_import(const char *importer, PyTypeObject *type, PyObject *data,
 }
 
 static int append_all(tf_py_builder *builder, PyObject *iterable) {
-    PyObject *iterator = PyObject_GetIter(iterable), *value = NULL;
+    PyObject *iterator = PyObject_GetIter(iterable);
     int status = iterator ? 0 : -1;
-    while (status == 0 && (value = PyIter_Next(iterator))) {
+    while (status == 0) {
+        PyObject *value = PyIter_Next(iterator);
+        if (!value)
+            break;
         status = tf_py_builder_append(builder, value);
         Py_DECREF(value);
         if (status == 0 && builder->length % 65536 == 0) /* an iterator may have no end */

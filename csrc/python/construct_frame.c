@@ -170,14 +170,17 @@ static int append_row(tf_py_builder *builder, PyObject *row, int *kinds) {
 
 static tf_py_table *read_rows(PyObject *rows, const frame_options *options) {
     Py_ssize_t expected = PyObject_LengthHint(rows, 0);
-    PyObject *iterator = expected < 0 ? NULL : PyObject_GetIter(rows), *row = NULL;
+    PyObject *iterator = expected < 0 ? NULL : PyObject_GetIter(rows);
     if (!iterator)
         return NULL;
     tf_py_builder builder;
     bool typed = is_struct(options->type);
     int kinds = 0, status = tf_py_builder_init(&builder, typed ? options->type : NULL, expected);
     builder.field_type = typed ? NULL : options->type;
-    while (status == 0 && (row = PyIter_Next(iterator))) {
+    while (status == 0) {
+        PyObject *row = PyIter_Next(iterator);
+        if (!row)
+            break;
         status = append_row(&builder, row, &kinds);
         Py_DECREF(row);
         if (status == 0 && builder.length % 65536 == 0)
