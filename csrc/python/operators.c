@@ -1,7 +1,8 @@
 /* The core of column operators. _operators.py turns Python's operands into columns first. */
-#include "vm/operators.h"
 #include "python/module.h"
 #include "python/objects.h"
+
+#include "vm/operators.h"
 
 /* From (column, is a scalar, is weak). */
 static int parse_operand(PyObject *tuple, void *address) {

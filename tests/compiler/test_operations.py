@@ -153,7 +153,8 @@ def test_operators_on_numpy_scalars(symbol):
 @pytest.mark.parametrize(
     "source",
     [
-        *"np.round(a) np.round(a,2) np.round(a,-1) round(np.float64(a),2) round(np.sqrt(a))".split(),
+        *"np.round(a) np.round(a,2) np.round(a,-1)".split(),
+        *"round(np.float64(a),2) round(np.sqrt(a))".split(),
         *"np.clip(a,0,1) np.clip(a,-0.0,None) np.clip(a,None,2.5) np.int64(a) 1/np.sqrt(a)".split(),
     ],
 )

@@ -19,6 +19,8 @@ static void set_flag(tf_column *const *outputs, int output, int64_t row, bool va
 /* ---- Boxing ---- */
 
 static PyObject *box_leaf(const tf_py_leaf *leaf, tf_column *const *outputs, int64_t row) {
+    if (!tf_column_is_valid(outputs[leaf->values], row)) /* its nulls are not yet counted */
+        Py_RETURN_NONE;
     PyObject *value = tf_py_cell(outputs[leaf->values], row);
     if (value && flag(outputs, leaf->narrower[BOOL], row, false))
         Py_SETREF(value, PyBool_FromLong(PyObject_IsTrue(value)));

@@ -5,7 +5,7 @@ flow        runs those on the abstract values of `values`, adding to a `graph` a
 choices     splits and merges values whose type depends on the row; `formulas` prunes dead cases
 guards      records what was read from the function's surroundings
 inputs      the columns read          results   the outputs written
-operators, calls, library, numpy_scalars, coercions: what each operation means
+operators, containers, calls, library, numpy_scalars, coercions: what each operation means
 """
 
 from typing import Any

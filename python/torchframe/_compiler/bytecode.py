@@ -27,7 +27,7 @@ _ARITHMETIC = ("+", "&", "//", "<<", "@", "*", "%", "|", "**", ">>", "-", "/", "
 _SUBSCRIPT = 2 * len(_ARITHMETIC)  # from 3.14, after the in-place forms
 _COMPARISONS = ("<", "<=", "==", "!=", ">", ">=")
 _COMPARISON_SHIFT = {(3, 11): 0, (3, 12): 4}.get(_VERSION, 5)
-_INTRINSICS: dict[int, _Steps] = {5: [("unary", "+")]}
+_INTRINSICS: dict[int, _Steps] = {5: [("unary", "+")], 6: [("to_tuple", None)]}
 _NULL: _Steps = [("push_null", None)]
 
 _REASONS = {
@@ -38,7 +38,7 @@ _REASONS = {
     "a nested function or comprehension": "MAKE_FUNCTION LOAD_CLOSURE",
     "an import": "IMPORT_NAME",
     "a with statement": "BEFORE_WITH LOAD_SPECIAL",
-    "unpacking with * or **": "CALL_FUNCTION_EX UNPACK_EX DICT_MERGE DICT_UPDATE",
+    "unpacking with * or **": "CALL_FUNCTION_EX UNPACK_EX DICT_MERGE",
 }
 
 
@@ -70,7 +70,11 @@ def _load_attribute(code: CodeType, arg: int, _: int) -> _Steps:
 
 def _binary(_code: CodeType, arg: int, _: int) -> _Steps:
     # Only immutable values compile, and for those `x += y` is `x = x + y`.
-    return [("subscript", None) if arg == _SUBSCRIPT else ("binary", _ARITHMETIC[arg % 13])]
+    return [
+        ("subscript", None)
+        if arg == _SUBSCRIPT
+        else ("binary", _ARITHMETIC[arg % len(_ARITHMETIC)])
+    ]
 
 
 def _compare(_code: CodeType, arg: int, _: int) -> _Steps:
@@ -148,10 +152,12 @@ _DECODERS: dict[str, _Decoder] = {
     "CONTAINS_OP": _negatable("contains"),
     "BUILD_TUPLE": _build(tuple),
     "BUILD_LIST": _build(list),
-    "LIST_EXTEND": _with_argument("extend"),
+    "LIST_EXTEND DICT_UPDATE": _with_argument("extend"),
+    "LIST_APPEND": lambda code, arg, after: [("build", (tuple, 1)), ("extend", arg)],
+    "LIST_TO_TUPLE": _fixed(("to_tuple", None)),
     "BUILD_MAP": _with_argument("build_dict"),
     "BUILD_CONST_KEY_MAP": _with_argument("build_dict_from_keys"),
-    "MAP_ADD": _with_argument("add_to_dict"),
+    "MAP_ADD": lambda code, arg, after: [("build_dict", 1), ("extend", arg)],
     "UNPACK_SEQUENCE": _with_argument("unpack"),
     "CALL": _with_argument("call"),
     "CALL_KW": _with_argument("call_with_keywords"),

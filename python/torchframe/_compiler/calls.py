@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from torchframe._compiler.choices import each
+from torchframe._compiler.containers import length
 from torchframe._compiler.graph import Graph
 from torchframe._compiler.guards import DEFAULT, KEYWORD_DEFAULT, Guards
 from torchframe._compiler.inputs import Inputs
 from torchframe._compiler.library import RULES, TAKE_CHOICES
 from torchframe._compiler.numpy_scalars import call_ufunc
 from torchframe._compiler.values import (
-    ROW,
     ROW_GET,
     UNBOUND,
     Collection,
-    Constant,
     Known,
     Raises,
     Unsupported,
@@ -60,7 +59,7 @@ def call_builtin(
     if callee is ROW_GET and len(given) in (1, 2) and not keywords:
         return each(graph, lambda key: inputs.get(key, *given[1:]), given[0])
     if function is len and len(given) == 1 and not keywords:
-        return each(graph, lambda value: _length(inputs, value), given[0])
+        return each(graph, lambda value: length(inputs, value), given[0])
     if isinstance(function, np.ufunc) and not keywords:
         return each(graph, lambda *values: call_ufunc(graph, function, *values), *given)
     if _is_named_tuple(function):
@@ -95,14 +94,6 @@ def _accepts(rule: Callable[..., Value], n_given: int, keywords: dict[str, Value
         and (code.co_flags & CO_VARKEYWORDS or all(name in nameable for name in keywords))
         and not any(name in code.co_varnames[:n_given] for name in keywords)
     )
-
-
-def _length(inputs: Inputs, value: Value) -> Value:
-    if value is ROW:
-        return Constant(len(inputs.names))
-    if isinstance(value, Collection) and value.type in (tuple, list, dict, frozenset):
-        return Constant(len(value.items))
-    raise Unsupported(f"len() of a {describe(value)}")
 
 
 def _is_named_tuple(cls: Any) -> bool:

@@ -1,7 +1,7 @@
 """Values whose type depends on the row.
 
 An operation runs once for each combination of its operands' types, under that combination's mask,
-and results of one type are merged again. So ten nullable variables cost ten splits, not 2**10 paths.
+and results of one type are merged again. Ten nullable variables cost ten splits, not 2**10 paths.
 """
 
 from collections.abc import Callable, Hashable

@@ -12,7 +12,7 @@ from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from torchframe._compiler import operators
+from torchframe._compiler import containers, operators
 from torchframe._compiler.bytecode import Instruction, decode, local_count
 from torchframe._compiler.calls import bind, call_builtin
 from torchframe._compiler.choices import Cases, each, merge, node_of
@@ -102,6 +102,7 @@ class Frame:
     ) -> None:
         self.tracer = tracer
         self.graph = tracer.graph
+        self.inputs = tracer.inputs
         self.function = function
         self.code = code
         self.accept = accept
@@ -118,7 +119,8 @@ class Frame:
         if tracer.budget < 0:
             raise TooComplex
         outermost = len(tracer.frames) == 1
-        for self.position, (offset, line, name, argument) in enumerate(self.instructions):
+        for position, (offset, line, name, argument) in enumerate(self.instructions):
+            self.position = position
             if self.waiting:
                 self.join(offset)
             if graph.mask == EMPTY:
@@ -218,7 +220,7 @@ class Frame:
     def load_attribute(self, name: str) -> None:
         def attribute(owner: Value) -> Value:
             if owner is ROW:
-                return self.tracer.inputs.attribute(name)
+                return self.inputs.attribute(name)
             if isinstance(owner, Known) and owner.type is ModuleType:
                 value = self.tracer.guards.read(ATTRIBUTE, owner, name)
                 if value is not UNBOUND and not name.startswith("__"):
@@ -246,7 +248,7 @@ class Frame:
     def contains(self, _: None) -> None:
         def search(item: Value, container: Value) -> Value:
             if container is ROW:
-                return Constant(self.tracer.inputs.has(item))
+                return Constant(self.inputs.has(item))
             return operators.contains(self.graph, item, container)
 
         self.apply(search, 2)
@@ -263,64 +265,35 @@ class Frame:
         kind, count = shape
         self.stack.append(Collection(kind, self.take(count)))
 
-    def extend(self, depth: int) -> None:
-        """Only ever part of a display, so nothing else refers to the list yet."""
-        more, start = self.stack.pop(), self.stack[-depth]
-        if not isinstance(start, Collection):
-            raise Unsupported("unpacking with * or **")
-        self.stack[-depth] = Collection(list, start.items + self.items_of(more))
-
     def build_dict(self, count: int) -> None:
         values = self.take(2 * count)
-        self.stack.append(_dict(values[::2], values[1::2]))
+        self.stack.append(containers.make_dict(values[::2], values[1::2]))
 
     def build_dict_from_keys(self, count: int) -> None:
-        keys = self.items_of(self.stack.pop())
-        self.stack.append(_dict(keys, self.take(count)))
+        keys = containers.items(self.inputs, self.stack.pop())
+        self.stack.append(containers.make_dict(keys, self.take(count)))
 
-    def add_to_dict(self, depth: int) -> None:
-        (key, value), start = self.take(2), self.stack[-depth]
-        assert isinstance(start, Collection)
-        self.stack[-depth] = _dict([*map(Constant, start.keys), key], [*start.items, value])
+    def extend(self, depth: int) -> None:
+        """Only ever part of a display, so nothing else refers to the container yet."""
+        more = self.stack.pop()
+        joined = partial(containers.joined, self.inputs)
+        self.stack[-depth] = each(self.graph, joined, self.stack[-depth], more)
 
-    def items_of(self, value: Value) -> list[Value]:
-        inputs = self.tracer.inputs
-        if value is ROW:
-            return [inputs.cell(position) for position in range(len(inputs.names))]
-        if isinstance(value, Collection) and value.type in (tuple, list):
-            return value.items
-        raise Unsupported(f"unpacking a {describe(value)}")
+    def to_tuple(self, _: None) -> None:
+        self.apply(lambda value: Collection(tuple, containers.items(self.inputs, value)), 1)
 
     def unpack(self, count: int) -> None:
-        def exactly(value: Value) -> Value:
-            if value.type is type(None) or len(items := self.items_of(value)) != count:
-                raise Raises
-            return Collection(tuple, items)
-
-        self.apply(exactly, 1)
+        self.apply(partial(containers.unpacked, self.inputs, count), 1)
         if self.graph.mask != EMPTY:
-            self.stack.extend(reversed(self.items_of(self.stack.pop())))
+            self.stack.extend(reversed(containers.items(self.inputs, self.stack.pop())))
 
     def subscript(self, _: None) -> None:
-        def item(owner: Value, key: Value) -> Value:
-            if owner is ROW:
-                return self.tracer.inputs.item(key)
-            if owner.type is type(None):
-                raise Raises
-            if isinstance(owner, Collection) and isinstance(key, Constant):
-                if owner.type is dict and key.type is str and key.value in owner.keys:
-                    return owner.items[owner.keys.index(key.value)]
-                size = len(owner.items)
-                if owner.type in (tuple, list) and key.type is int and -size <= key.value < size:
-                    return owner.items[key.value]
-            raise Unsupported(f"indexing a {describe(owner)}")
-
-        self.apply(item, 2)
+        self.apply(partial(containers.item, self.inputs), 2)
 
     # ---- Control ----
 
     def call_with_keywords(self, count: int) -> None:
-        names = self.items_of(self.stack.pop())
+        names = containers.items(self.inputs, self.stack.pop())
         self.call(count, [name.value for name in names if isinstance(name, Constant)])
 
     def call(self, count: int, names: list[str] | None = None) -> None:
@@ -361,11 +334,3 @@ class Frame:
 
     def refuse(self, reason: str) -> None:
         raise Unsupported(reason)
-
-
-def _dict(keys: list[Value], values: list[Value]) -> Value:
-    names = [key.value for key in keys if isinstance(key, Constant) and key.type is str]
-    if len(names) != len(keys):
-        raise Unsupported("a dict whose keys are not all constant strings")
-    entries = dict(zip(names, values, strict=True))
-    return Collection(dict, list(entries.values()), tuple(entries))

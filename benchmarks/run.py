@@ -1,0 +1,38 @@
+"""`make bench`: every benchmark, or those named as arguments. Exits with 1 if a target is missed."""
+
+import sys
+from importlib.metadata import version
+
+import flights
+import footprint
+import large
+import scores
+import torchframe as ta
+from harness import Report
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        scores.large_table,
+        scores.small_table,
+        scores.interpreter_tier,
+        flights.feature,
+        large.average,
+        large.three_way_branch,
+        large.filter_half,
+        footprint.memory,
+        footprint.import_time,
+    )
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
+    ta.show_config()
+    peers = ("pandas", "polars", "numexpr", "numba")
+    print(f"peers       {', '.join(f'{name} {version(name)}' for name in peers)}\n")
+    report = Report()
+    for name in names:
+        BENCHMARKS[name](report)
+    sys.exit(report.missed > 0)
