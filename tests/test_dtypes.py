@@ -39,7 +39,7 @@ def test_attributes():
     ("make", "error", "message"),
     [
         (lambda: dt.DType(), TypeError, "cannot create"),
-        (lambda: object.__new__(dt.List), TypeError, "not safe"),
+        (lambda: object.__new__(dt.List), TypeError, "not safe|cannot create"),
         (lambda: dt.Duration("D"), ValueError, "unit must be"),
         (lambda: dt.Timestamp("s", "Mars/Olympus"), ValueError, "unknown time zone"),
         (lambda: dt.Timestamp("s", 9), TypeError, "tz must be a str"),

@@ -126,6 +126,9 @@ static PyObject *locator_subscript(PyObject *self, PyObject *key) {
         return PyErr_Format(
             PyExc_TypeError,
             "loc takes a label or a list of labels; masks and slices go in df[...]");
+    if (PyTuple_Check(key) && !(table->index && table->index->type->depth > 0))
+        return PyErr_Format(PyExc_TypeError,
+                            "loc takes one label; for a cell, write df.loc[label][name]");
     if (list)
         return locate_all(table, key);
     int64_t row = find_label(table, key);

@@ -259,6 +259,8 @@ def test_loc(df):
             frame.loc[label]
     with raises(ValueError, "the label 60 is repeated, at positions 0 and 3"):
         df.set_index("国語").loc[60]
+    with raises(TypeError, "write df.loc[label][name]"):
+        df.loc["佐藤", "Math"]
     for key in (slice(1), [True] * 4, ta.Column([True] * 4)):
         with raises(TypeError, "masks and slices go in df[...]"):
             df.reset_index().loc[key]
