@@ -38,7 +38,9 @@ format: $(VENV)/.group-lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(C_SOURCES) $(C_HEADERS) benchmarks/*.c
 
+# Byte-compiled as in a real install, even where PYTHONDONTWRITEBYTECODE is set.
 build: $(VENV)/.built
+	@$(BIN)/python -m compileall -q python
 
 clean:
 	rm -rf $(VENV) build python/*.egg-info python/torchframe/*.so

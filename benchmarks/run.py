@@ -1,4 +1,4 @@
-"""`make bench`: every benchmark, or those named as arguments. Exits with 1 if a target is missed."""
+"""`make bench`: every benchmark, or those named as arguments. Fails if a target is missed."""
 
 import sys
 from importlib.metadata import version

@@ -45,7 +45,7 @@ def define(body, prelude=""):
         "try:\n x = row.b + 1\nexcept TypeError:\n x = 0.0\nfinally:\n y = 2\nreturn x * y",
         "if row.a < 0:\n raise ValueError(\n  f'bad {row.a}'\n )\nreturn row.a",
         "assert row.a % 2, 'even'\nreturn 1",
-        "match row.a:\n case 1 | 2: return 0\n case -3: return None\n case x if x > 9: return 1\nreturn 2",
+        "match row.a:\n case 1 | 2: return 0\n case -3: return None\n case x if x: return 1",
         "if False: print(row)\nreturn row.b is not None and row.b > 0",
         "if row.b is None: return 0\nif row.b is None: print(row)\nreturn row.b",
         "return 10**10**10 > 1 if row.a > 99 else float('inf')",

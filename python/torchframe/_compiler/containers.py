@@ -67,5 +67,5 @@ def item(inputs: Inputs, owner: Value, key: Value) -> Value:
             return owner.items[owner.keys.index(key.value)]
         size = len(owner.items)
         if owner.type in (tuple, list) and key.type is int and -size <= key.value < size:
-            return owner.items[key.value]
+            return owner.items[int(key.value)]
     raise Unsupported(f"indexing a {describe(owner)}")

@@ -36,7 +36,7 @@ from torchframe._core import ufunc_host
 
 __all__ = ["RULES", "arithmetic", "call_ufunc", "cast", "round_to"]
 
-_TINY = {np.float64: 2.0**-1022, np.float32: 2.0**-126}
+_TINY: dict[type, float] = {np.float64: 2.0**-1022, np.float32: 2.0**-126}
 _EXACT_UFUNCS: dict[Any, str] = {
     np.sqrt: "MATH_SQRT",
     np.absolute: "FLOAT_ABS",

@@ -158,7 +158,7 @@ def compare(graph: Graph, symbol: str, a: Value, b: Value) -> Value:
     if a.type not in NUMBERS or b.type not in NUMBERS:
         return fold(function, sample(a), sample(b))  # unlike things: the values do not matter
 
-    kind = bool
+    kind: type = bool
     if a.type in NUMPY or b.type in NUMPY:
         kind = fold(function, sample(a), sample(b)).type
         common = fold(operator.mul, sample(a), sample(b)).type

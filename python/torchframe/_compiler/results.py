@@ -41,7 +41,7 @@ _RANK_OF_NAME = {
     name: rank
     for name in TYPE_NAMES
     for rank, prefix in enumerate(["boolean", ("int", "uint"), "float"])
-    if name.startswith(prefix)  # type: ignore[arg-type]
+    if name.startswith(prefix)
 }
 
 
