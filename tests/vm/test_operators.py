@@ -183,7 +183,7 @@ def test_ufuncs_accept_columns():
     assert np.maximum(column, np.array([5, 5, 5])).to_pylist() == [5.0, None, 9.0]
     assert (
         (np.array([1, 2, 3]) + column).to_pylist()
-        == ([1, 2, 3] + column).to_pylist()
+        == (range(1, 4) + column).to_pylist()
         == [5, None, 12]
     )
     assert [half.to_pylist() for half in np.divmod(column, 2)] == [[2, None, 4], [0, None, 1]]

@@ -40,7 +40,7 @@ _RANK_OF_TYPE = {kind: rank for rank, (_, kinds, _, _) in enumerate(_KINDS) for 
 _RANK_OF_NAME = {
     name: rank
     for name in TYPE_NAMES
-    for rank, prefix in enumerate(["boolean", ("int", "uint"), "float"])
+    for rank, prefix in enumerate([("boolean",), ("int", "uint"), ("float",)])
     if name.startswith(prefix)
 }
 
