@@ -15,6 +15,8 @@ typedef struct {
     int n_rows, n_words;
     uint64_t live[TF_BLOCK_WORDS]; /* the rows that exist and have not been handed back */
     void **values;                 /* the register of each step */
+    const char *ahead;             /* what this step prefetches, `ahead_lines` for each word */
+    int ahead_lines;
     char *scratch;
     int scratch_words; /* how many words each register in the scratch has room for */
 } tf_block;
@@ -33,6 +35,11 @@ TF_INLINE void *tf_block_home(const tf_block *block, const tf_step *step) {
 
 TF_INLINE const uint64_t *tf_block_mask(const tf_block *block, const tf_step *step) {
     return block->values[step->node.mask];
+}
+
+TF_INLINE void tf_block_prefetch(const tf_block *block, int w) {
+    for (int line = w * block->ahead_lines; line < (w + 1) * block->ahead_lines; line++)
+        __builtin_prefetch(block->ahead + (ptrdiff_t)64 * line, 0, 2);
 }
 
 /* The lanes of word w that a step runs on. */

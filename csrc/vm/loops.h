@@ -48,6 +48,7 @@ TF_INLINE uint64_t tf_apply_each(tf_operator *operate, const uint64_t *a, const 
 /* `quick`, if there is one, runs on whole words, and `full` on the lanes that it leaves. */
 TF_LOOP(quick, tf_operator *quick, tf_operator *full) {
     for (int w = 0; w < block->n_words; w++) {
+        tf_block_prefetch(block, w);
         const uint64_t *a = tf_block_numbers(block, step, 0, w);
         const uint64_t *b = tf_block_numbers(block, step, 1, w);
         uint64_t *out = (uint64_t *)*result + (ptrdiff_t)64 * w;
@@ -69,6 +70,7 @@ TF_LOOP(scalar, tf_operator *operate) {
 
 TF_LOOP(libm, double (*function)(double)) {
     for (int w = 0; w < block->n_words; w++) {
+        tf_block_prefetch(block, w);
         const uint64_t *a = tf_block_numbers(block, step, 0, w);
         uint64_t *out = (uint64_t *)*result + (ptrdiff_t)64 * w;
         for (uint64_t lanes = tf_block_lanes(block, step, w); lanes;) {
@@ -83,6 +85,7 @@ TF_LOOP(libm, double (*function)(double)) {
 
 TF_LOOP(test, tf_predicate *test) {
     for (int w = 0; w < block->n_words; w++) {
+        tf_block_prefetch(block, w);
         const uint64_t *a = tf_block_numbers(block, step, 0, w);
         const uint64_t *b = tf_block_numbers(block, step, 1, w);
         uint64_t lanes = tf_block_lanes(block, step, w), passed = 0;
@@ -108,11 +111,13 @@ TF_INLINE void tf_select_all(uint64_t first, const uint64_t *restrict a, const u
 }
 
 TF_LOOP(select) {
-    for (int w = 0; w < block->n_words; w++)
+    for (int w = 0; w < block->n_words; w++) {
+        tf_block_prefetch(block, w);
         if (tf_block_lanes(block, step, w))
             tf_select_all(tf_block_bits(block, step, 0)[w], tf_block_numbers(block, step, 1, w),
                           tf_block_numbers(block, step, 2, w),
                           (uint64_t *)*result + (ptrdiff_t)64 * w);
+    }
 }
 
 /* ---- Masks ---- */

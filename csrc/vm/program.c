@@ -119,6 +119,48 @@ static void add_instructions(tf_program *program, const tf_graph *graph, node_us
     }
 }
 
+static bool loads_numbers(const tf_step *step) {
+    return step->node.op == TF_OP_LOAD_INT || step->node.op == TF_OP_LOAD_FLOAT;
+}
+
+static bool loops_over_numbers(const tf_step *step) {
+    const char *signature = info(&step->node)->signature;
+    return strcspn(signature, "if") < (size_t)step->node.n_arguments && signature[0] != '*';
+}
+
+/*
+ * A block is read, computed on and written in turn, so left alone the memory bus would idle
+ * through the computing. Instead the steps that loop over numbers share out the prefetching of
+ * the next block's inputs, a line or two for each word, which is too little to stall them.
+ */
+static void share_prefetching(tf_program *program, const tf_graph *graph) {
+    tf_step *first = program->steps + program->n_constants,
+            *end = program->steps + program->n_steps;
+    int n_loads = 0, n_loops = 0;
+    for (const tf_step *step = first; step < end; step++) {
+        n_loads += loads_numbers(step);
+        n_loops += loops_over_numbers(step);
+    }
+    tf_step *next = first;
+    for (const tf_step *load = first; load < end; load++) {
+        if (!loads_numbers(load))
+            continue;
+        int32_t input = (int32_t)load->node.immediate.scalar.i;
+        int lines =
+                (graph->inputs[input] > TF_DATE ? 8 : tf_type_plain(graph->inputs[input])->width),
+            parts = 1; /* 64 rows are `width` lines */
+        while (2 * parts <= lines && 2 * parts * n_loads <= n_loops)
+            parts *= 2;
+        for (int part = 0; part < parts && next < end; next++) {
+            if (!loops_over_numbers(next))
+                continue;
+            next->ahead.input = input;
+            next->ahead.part = (uint8_t)part++;
+            next->ahead.lines_per_word = (uint8_t)(lines / parts);
+        }
+    }
+}
+
 /* One block: | program | outputs | steps | up to 63 bytes to align | constants | */
 static tf_program *allocate(const tf_graph *graph, const node_use *uses, tf_error *error) {
     int64_t n_steps = 0, constant_bytes = 0;
@@ -156,6 +198,7 @@ tf_program *tf_program_new(const tf_graph *graph, tf_error *error) {
     if (program) {
         add_constants(program, graph, uses);
         add_instructions(program, graph, uses);
+        share_prefetching(program, graph);
     }
     tf_free(uses);
     return program;

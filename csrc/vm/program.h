@@ -17,6 +17,11 @@ typedef struct {
     uint8_t strides[TF_MOST_ARGUMENTS];
     /* Where the result lives: bytes into the constants, or into the scratch for each word. */
     int32_t home;
+    /* While it runs, it prefetches part number `part` of the next block of this input. */
+    struct {
+        int32_t input;
+        uint8_t part, lines_per_word;
+    } ahead;
 } tf_step;
 
 /* Immutable, so any number of threads may run it. Constants are the first steps. */

@@ -1,9 +1,11 @@
 /* The executor: rows are cut into tasks for the pool, and tasks into blocks for the kernels. */
 #include "base/pool.h"
+#include "base/stream.h"
 #include "vm/block.h"
 
 enum {
     TASK_ROWS = 64 * TF_BLOCK_ROWS,
+    PREFETCH_ROWS = 1 << 17,  /* shorter columns are probably cached */
     STACK_SCRATCH = 32 << 10, /* most programs need no more, and so allocate nothing */
 };
 
@@ -30,8 +32,16 @@ static void run_block(tf_block *block, tf_kernel *const *kernels, int64_t start,
     for (int w = 0; w < block->n_words; w++)
         block->live[w] = tf_bits_low(n_rows - 64 * w);
 
+    int64_t next = start + TF_BLOCK_ROWS;
+    bool more = run->end - run->start >= PREFETCH_ROWS && next + TF_BLOCK_ROWS <= run->end;
     for (int i = program->n_constants; i < program->n_steps; i++) {
         const tf_step *step = &program->steps[i];
+        block->ahead_lines = more ? step->ahead.lines_per_word : 0;
+        if (block->ahead_lines) {
+            const tf_column *input = run->inputs[step->ahead.input];
+            block->ahead = (const char *)tf_column_values(input) + next * input->type->width +
+                           (ptrdiff_t)step->ahead.part * block->ahead_lines * TF_BLOCK_ROWS;
+        }
         kernels[step->node.op](block, step, &block->values[i]);
     }
 
@@ -67,6 +77,8 @@ static void run_task(void *context, int64_t index) {
 
     for (; start < end; start += TF_BLOCK_ROWS)
         run_block(&block, shared->kernels, start, (int)tf_min(TF_BLOCK_ROWS, end - start));
+    if (shared->run->end > TASK_ROWS)
+        tf_stream_finish();
     if (memory != stack)
         tf_free(memory);
 }

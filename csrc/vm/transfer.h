@@ -2,6 +2,7 @@
 #ifndef TF_VM_TRANSFER_H
 #define TF_VM_TRANSFER_H
 
+#include "base/stream.h"
 #include "vm/loops.h"
 #include "vm/numbers.h"
 
@@ -101,7 +102,7 @@ TF_INLINE uint64_t tf_narrow_word(tf_type_id type, const uint64_t *restrict valu
     uint64_t misfits = 0;
     for (int j = 0; j < count; j++) {
         uint64_t value = values[j];
-        bool runs = lanes == UINT64_MAX || lanes & tf_lane_bits[j];
+        bool runs = lanes & tf_lane_bits[j];
         misfits |= tf_lane_bit_if(!tf_number_set(type, out, j, (tf_scalar){runs ? value : 0}), j);
     }
     return misfits;
@@ -109,14 +110,25 @@ TF_INLINE uint64_t tf_narrow_word(tf_type_id type, const uint64_t *restrict valu
 
 TF_INLINE void tf_narrow(tf_block *block, const tf_step *step, const tf_column *column,
                          tf_type_id type) {
+    int width = type == TF_INT64 ? 8 : column->type->width;
+    bool streams = column->values->size >= TF_STREAM_THRESHOLD;
     for (int w = 0; w < block->n_words; w++) {
+        tf_block_prefetch(block, w);
         const uint64_t *values = tf_block_numbers(block, step, 0, w);
         uint64_t lanes = tf_block_lanes(block, step, w);
         int64_t row = block->start + (int64_t)64 * w;
-        char *out = (char *)tf_buffer_host(column->values) + row * column->type->width;
+        char *out = (char *)tf_buffer_host(column->values) + row * width;
         int count = (int)tf_min(64, block->n_rows - 64 * w);
-        block->live[w] &= ~(lanes == UINT64_MAX ? tf_narrow_word(type, values, UINT64_MAX, 64, out)
-                                                : tf_narrow_word(type, values, lanes, count, out));
+        if (count < 64) {
+            block->live[w] &= ~tf_narrow_word(type, values, lanes, count, out);
+        } else if (streams && type == TF_INT64 && lanes == UINT64_MAX) {
+            tf_stream_copy(out, values, 64 * width);
+        } else {
+            _Alignas(64) char staged[64 * sizeof *values];
+            block->live[w] &= ~tf_narrow_word(type, values, lanes, 64, streams ? staged : out);
+            if (streams)
+                tf_stream_copy(out, staged, 64 * width);
+        }
     }
 }
 
