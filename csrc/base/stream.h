@@ -7,30 +7,13 @@
 
 #include "base/compiler.h"
 
-#include <string.h>
-
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
-
 /* Smaller outputs are likely to be read again from the cache. */
 enum { TF_STREAM_THRESHOLD = 16 << 20 };
 
-/* Whole cache lines, to an address that is aligned for them. */
-TF_INLINE void tf_stream_copy(void *to, const void *from, int bytes) {
-#ifdef __x86_64__
-    for (int i = 0; i < bytes / 16; i++)
-        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
-#else
-    memcpy(to, from, (size_t)bytes); /* Arm cores notice full-line writes by themselves */
-#endif
-}
+/* Copies lines of 64 bytes to an address that is aligned for them. */
+void tf_stream_lines(void *to, const void *from, int count);
 
-/* Before another thread may read what this one has streamed. */
-TF_INLINE void tf_stream_finish(void) {
-#ifdef __x86_64__
-    _mm_sfence();
-#endif
-}
+/* Call this before another thread may read what this one has streamed. */
+void tf_stream_finish(void);
 
 #endif

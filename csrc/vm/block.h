@@ -37,11 +37,6 @@ TF_INLINE const uint64_t *tf_block_mask(const tf_block *block, const tf_step *st
     return block->values[step->node.mask];
 }
 
-TF_INLINE void tf_block_prefetch(const tf_block *block, int w) {
-    for (int line = w * block->ahead_lines; line < (w + 1) * block->ahead_lines; line++)
-        __builtin_prefetch(block->ahead + (ptrdiff_t)64 * line, 0, 2);
-}
-
 /* The lanes of word w that a step runs on. */
 TF_INLINE uint64_t tf_block_lanes(const tf_block *block, const tf_step *step, int w) {
     return tf_block_mask(block, step)[w] & block->live[w];
@@ -52,21 +47,60 @@ TF_INLINE const uint64_t *tf_block_bits(const tf_block *block, const tf_step *st
     return block->values[step->node.arguments[k]];
 }
 
-/* Word w of argument k, if it is a number. An argument that the step lacks reads as its first. */
-TF_INLINE const uint64_t *tf_block_numbers(const tf_block *block, const tf_step *step, int k,
-                                           int w) {
-    k = k < step->node.n_arguments ? k : 0;
-    return (const uint64_t *)block->values[step->node.arguments[k]] +
-           (ptrdiff_t)w * step->strides[k];
-}
-
 TF_INLINE const tf_text *tf_block_texts(const tf_block *block, const tf_step *step, int k, int w) {
     return (const tf_text *)block->values[step->node.arguments[k]] +
            (ptrdiff_t)w * step->strides[k];
 }
 
+/* A step's walk over the words of its numbers, held in locals so that stores cannot alias it. */
+typedef struct {
+    int w, n_words;
+    uint64_t lanes;
+    const uint64_t *a, *b, *c; /* an argument that the step lacks reads as its first */
+    ptrdiff_t a_stride, b_stride, c_stride;
+    const uint64_t *mask, *live;
+    const char *ahead;
+    int ahead_lines;
+} tf_sweep;
+
+TF_INLINE tf_sweep tf_sweep_start(const tf_block *block, const tf_step *step) {
+    int second = step->node.n_arguments > 1, third = step->node.n_arguments > 2 ? 2 : 0;
+    return (tf_sweep){.w = -1,
+                      .n_words = block->n_words,
+                      .a = block->values[step->node.arguments[0]],
+                      .b = block->values[step->node.arguments[second]],
+                      .c = block->values[step->node.arguments[third]],
+                      .a_stride = step->strides[0],
+                      .b_stride = step->strides[second],
+                      .c_stride = step->strides[third],
+                      .mask = tf_block_mask(block, step),
+                      .live = block->live,
+                      .ahead = block->ahead,
+                      .ahead_lines = block->ahead_lines};
+}
+
+/* Moves to the next word, if there is one, and does that word's share of the prefetching. */
+TF_INLINE bool tf_sweep_next(tf_sweep *sweep) {
+    if (++sweep->w == sweep->n_words)
+        return false;
+    if (sweep->w > 0) {
+        sweep->a += sweep->a_stride;
+        sweep->b += sweep->b_stride;
+        sweep->c += sweep->c_stride;
+    }
+    sweep->lanes = sweep->mask[sweep->w] & sweep->live[sweep->w];
+    for (int line = 0; line < sweep->ahead_lines; line++, sweep->ahead += 64)
+        __builtin_prefetch(sweep->ahead, 0, 2);
+    return true;
+}
+
+/* The sweep's word of a register of numbers. */
+TF_INLINE uint64_t *tf_sweep_word(const tf_sweep *sweep, void *numbers) {
+    return (uint64_t *)numbers + (ptrdiff_t)64 * sweep->w;
+}
+
 /*
- * Lane j's bit, from a table. Compilers vectorise `word |= test ? tf_lane_bit(j) : 0` into a
+ * Lane j's bit, from a table. Compilers vectorise `word |= tf_lane_bit_if(test, j)` into a
  * compare and a masked OR, which is how portable loops make and use masks of single bits.
  */
 extern const uint64_t tf_lane_bits[64];

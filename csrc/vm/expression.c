@@ -77,7 +77,7 @@ tf_value tf_expression_cast(tf_expression *e, tf_term term, tf_type_id type) {
         return value;
     if (term.type == TF_BOOL) {
         tf_value one = tf_expression_int(e, 1), zero = tf_expression_int(e, 0);
-        value = tf_expression_add(e, TF_OP_SELECT_INT, value, one, zero);
+        value = tf_expression_add(e, TF_OP_SELECT_INT, one, zero, value);
     }
     if (!tf_type_is_float(type))
         return value;

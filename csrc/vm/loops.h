@@ -21,84 +21,89 @@ TF_INLINE bool tf_lanes_are_many(uint64_t lanes) {
     return __builtin_popcountll(lanes) > 6;
 }
 
-/* Both return the lanes where the operator failed. */
-TF_INLINE uint64_t tf_apply_all(tf_operator *operate, const uint64_t *restrict a,
-                                const uint64_t *restrict b, uint64_t *restrict out) {
+/* Lane j of `second(first(a, b), c)`, or without a second of `first(a, b)`. */
+TF_INLINE bool tf_apply(tf_operator *first, tf_operator *second, uint64_t a, uint64_t b, uint64_t c,
+                        tf_scalar *out) {
+    bool done = first((tf_scalar){a}, (tf_scalar){b}, out);
+    return second ? second(*out, (tf_scalar){c}, out) && done : done;
+}
+
+/* Runs on every lane, but writes only those of `written`. Returns the lanes that failed. */
+TF_INLINE uint64_t tf_apply_all(tf_operator *first, tf_operator *second, const uint64_t *restrict a,
+                                const uint64_t *restrict b, const uint64_t *restrict c,
+                                uint64_t *restrict out, const uint64_t *written) {
     uint64_t failed = 0;
     for (int j = 0; j < 64; j++) {
         tf_scalar value = {0};
-        failed |= tf_lane_bit_if(!operate((tf_scalar){a[j]}, (tf_scalar){b[j]}, &value), j);
-        out[j] = value.u;
-    }
-    return failed;
-}
-
-TF_INLINE uint64_t tf_apply_each(tf_operator *operate, const uint64_t *a, const uint64_t *b,
-                                 uint64_t *out, uint64_t lanes) {
-    uint64_t failed = 0;
-    while (lanes) {
-        int j = tf_bits_pop(&lanes);
-        tf_scalar value = {0};
-        failed |= (uint64_t)!operate((tf_scalar){a[j]}, (tf_scalar){b[j]}, &value) << j;
-        out[j] = value.u;
+        failed |= tf_lane_bit_if(!tf_apply(first, second, a[j], b[j], c[j], &value), j);
+        uint64_t kept = written ? out[j] : 0;
+        out[j] = !written || *written & tf_lane_bits[j] ? value.u : kept;
     }
     return failed;
 }
 
 /* `quick`, if there is one, runs on whole words, and `full` on the lanes that it leaves. */
-TF_LOOP(quick, tf_operator *quick, tf_operator *full) {
-    for (int w = 0; w < block->n_words; w++) {
-        tf_block_prefetch(block, w);
-        const uint64_t *a = tf_block_numbers(block, step, 0, w);
-        const uint64_t *b = tf_block_numbers(block, step, 1, w);
-        uint64_t *out = (uint64_t *)*result + (ptrdiff_t)64 * w;
-        uint64_t lanes = tf_block_lanes(block, step, w);
+TF_LOOP(lanes, tf_operator *quick, tf_operator *full, tf_operator *second) {
+    void *numbers = *result;
+    bool blends = step->blends;
+    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);) {
+        uint64_t *out = tf_sweep_word(&s, numbers), lanes = s.lanes;
         if (quick && tf_lanes_are_many(lanes))
-            lanes &= tf_apply_all(quick, a, b, out);
-        if (lanes)
-            block->live[w] &= ~tf_apply_each(full, a, b, out, lanes);
+            lanes &= blends ? tf_apply_all(quick, second, s.a, s.b, s.c, out, &s.lanes)
+                            : tf_apply_all(quick, second, s.a, s.b, s.c, out, NULL);
+        while (lanes) {
+            int j = tf_bits_pop(&lanes);
+            tf_scalar value = {0};
+            if (TF_UNLIKELY(!tf_apply(full, second, s.a[j], s.b[j], s.c[j], &value)))
+                block->live[s.w] &= ~tf_lane_bits[j];
+            out[j] = value.u;
+        }
     }
 }
 
 TF_LOOP(vector, tf_operator *operate) {
-    tf_loop_quick(block, step, result, operate, operate);
+    tf_loop_lanes(block, step, result, operate, operate, NULL);
 }
 
 TF_LOOP(scalar, tf_operator *operate) {
-    tf_loop_quick(block, step, result, NULL, operate);
+    tf_loop_lanes(block, step, result, NULL, operate, NULL);
+}
+
+TF_LOOP(quick, tf_operator *quick, tf_operator *full) {
+    tf_loop_lanes(block, step, result, quick, full, NULL);
+}
+
+TF_LOOP(chain, tf_operator *first, tf_operator *second) {
+    tf_loop_lanes(block, step, result, first, first, second);
 }
 
 TF_LOOP(libm, double (*function)(double)) {
-    for (int w = 0; w < block->n_words; w++) {
-        tf_block_prefetch(block, w);
-        const uint64_t *a = tf_block_numbers(block, step, 0, w);
-        uint64_t *out = (uint64_t *)*result + (ptrdiff_t)64 * w;
-        for (uint64_t lanes = tf_block_lanes(block, step, w); lanes;) {
-            int j = tf_bits_pop(&lanes);
-            tf_scalar x = {a[j]}, y = {.f = function(x.f)};
+    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);) {
+        uint64_t *out = tf_sweep_word(&s, *result);
+        while (s.lanes) {
+            int j = tf_bits_pop(&s.lanes);
+            tf_scalar x = {s.a[j]}, y = {.f = function(x.f)};
             out[j] = y.u;
             if (TF_UNLIKELY(!tf_libm_accepts(y.f, x.f, x.f)))
-                block->live[w] &= ~tf_lane_bits[j];
+                block->live[s.w] &= ~tf_lane_bits[j];
         }
     }
 }
 
 TF_LOOP(test, tf_predicate *test) {
-    for (int w = 0; w < block->n_words; w++) {
-        tf_block_prefetch(block, w);
-        const uint64_t *a = tf_block_numbers(block, step, 0, w);
-        const uint64_t *b = tf_block_numbers(block, step, 1, w);
-        uint64_t lanes = tf_block_lanes(block, step, w), passed = 0;
-        if (tf_lanes_are_many(lanes)) {
+    uint64_t *bits = *result;
+    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);) {
+        uint64_t passed = 0;
+        if (tf_lanes_are_many(s.lanes)) {
             for (int j = 0; j < 64; j++)
-                passed |= tf_lane_bit_if(test((tf_scalar){a[j]}, (tf_scalar){b[j]}), j);
+                passed |= tf_lane_bit_if(test((tf_scalar){s.a[j]}, (tf_scalar){s.b[j]}), j);
         } else {
-            for (uint64_t rest = lanes; rest;) {
+            for (uint64_t rest = s.lanes; rest;) {
                 int j = tf_bits_pop(&rest);
-                passed |= tf_lane_bit_if(test((tf_scalar){a[j]}, (tf_scalar){b[j]}), j);
+                passed |= tf_lane_bit_if(test((tf_scalar){s.a[j]}, (tf_scalar){s.b[j]}), j);
             }
         }
-        ((uint64_t *)*result)[w] = passed & lanes;
+        bits[s.w] = passed & s.lanes;
     }
 }
 
@@ -111,13 +116,11 @@ TF_INLINE void tf_select_all(uint64_t first, const uint64_t *restrict a, const u
 }
 
 TF_LOOP(select) {
-    for (int w = 0; w < block->n_words; w++) {
-        tf_block_prefetch(block, w);
-        if (tf_block_lanes(block, step, w))
-            tf_select_all(tf_block_bits(block, step, 0)[w], tf_block_numbers(block, step, 1, w),
-                          tf_block_numbers(block, step, 2, w),
-                          (uint64_t *)*result + (ptrdiff_t)64 * w);
-    }
+    const uint64_t *conditions = tf_block_bits(block, step, 2);
+    void *numbers = *result;
+    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);)
+        if (s.lanes)
+            tf_select_all(conditions[s.w], s.a, s.b, tf_sweep_word(&s, numbers));
 }
 
 /* ---- Masks ---- */
@@ -192,7 +195,7 @@ TF_LOOP(host) {
 
     tf_scalar *arguments[TF_MOST_ARGUMENTS] = {0};
     for (int k = 0; k < step->node.n_arguments; k++) {
-        const uint64_t *values = tf_block_numbers(block, step, k, 0);
+        const uint64_t *values = block->values[step->node.arguments[k]];
         bool constant = step->strides[k] == 0;
         for (int i = 0; i < count; i++)
             packed[k][i].u = values[constant ? 0 : rows[i]];

@@ -41,8 +41,8 @@ typedef enum {
     X(BIT_AND_NOT,        "bb:b",  PURE,     logic, tf_logic_and_not) \
     X(BIT_OR,             "bb:b",  PURE,     logic, tf_logic_or) \
     X(BIT_XOR,            "bb:b",  PURE,     logic, tf_logic_xor) \
-    X(SELECT_INT,         "bii:i", PURE,     select) \
-    X(SELECT_FLOAT,       "bff:f", PURE,     select) \
+    X(SELECT_INT,         "iib:i", PURE,     select) /* a if c else b */ \
+    X(SELECT_FLOAT,       "ffb:f", PURE,     select) \
     /* Tests are false outside their mask. */ \
     X(INT_EQUAL,          "ii:b",  PURE,     test, tf_int_equal) \
     X(INT_LESS,           "ii:b",  PURE,     test, tf_int_less) \
@@ -98,6 +98,22 @@ typedef enum {
     X(FLOAT_ROUND,        "ff:f",  FAULTS,   quick, tf_float_round_quick, tf_float_round) \
     X(FLOAT_ROUND_LEFT,   "ff:f",  FAULTS,   scalar, tf_float_round_left) \
     X(FLOAT_TO_INT,       "f:i",   FAULTS,   quick, tf_float_to_int_quick, tf_float_to_int) \
+    /* second(first(a, b), c), rounded after each. fuse.c makes them, and relies on this order. */ \
+    X(CHAIN_ADD_ADD,      "fff:f", PURE,     chain, tf_float_add, tf_float_add) \
+    X(CHAIN_ADD_SUB,      "fff:f", PURE,     chain, tf_float_add, tf_float_sub) \
+    X(CHAIN_ADD_MUL,      "fff:f", PURE,     chain, tf_float_add, tf_float_mul) \
+    X(CHAIN_ADD_DIVIDE,   "fff:f", FAULTS,   chain, tf_float_add, tf_float_divide) \
+    X(CHAIN_ADD_SQRT,     "ff:f",  FAULTS,   chain, tf_float_add, tf_float_sqrt) \
+    X(CHAIN_SUB_ADD,      "fff:f", PURE,     chain, tf_float_sub, tf_float_add) \
+    X(CHAIN_SUB_SUB,      "fff:f", PURE,     chain, tf_float_sub, tf_float_sub) \
+    X(CHAIN_SUB_MUL,      "fff:f", PURE,     chain, tf_float_sub, tf_float_mul) \
+    X(CHAIN_SUB_DIVIDE,   "fff:f", FAULTS,   chain, tf_float_sub, tf_float_divide) \
+    X(CHAIN_SUB_SQRT,     "ff:f",  FAULTS,   chain, tf_float_sub, tf_float_sqrt) \
+    X(CHAIN_MUL_ADD,      "fff:f", PURE,     chain, tf_float_mul, tf_float_add) \
+    X(CHAIN_MUL_SUB,      "fff:f", PURE,     chain, tf_float_mul, tf_float_sub) \
+    X(CHAIN_MUL_MUL,      "fff:f", PURE,     chain, tf_float_mul, tf_float_mul) \
+    X(CHAIN_MUL_DIVIDE,   "fff:f", FAULTS,   chain, tf_float_mul, tf_float_divide) \
+    X(CHAIN_MUL_SQRT,     "ff:f",  FAULTS,   chain, tf_float_mul, tf_float_sqrt) \
     /* MATH_X is math.x, through the same libm that CPython calls. */ \
     X(MATH_SQRT,          "f:f",   FAULTS,   vector, tf_float_sqrt) \
     X(MATH_COPYSIGN,      "ff:f",  FAULTS,   vector, tf_float_copysign) \

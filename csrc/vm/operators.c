@@ -114,7 +114,7 @@ static tf_value float_arithmetic(tf_expression *e, tf_opcode op, tf_value x, tf_
     e->mask = tf_emit2(e, TF_OP_BIT_AND_NOT, rows, zero);
     tf_value elsewhere = tf_emit2(e, op, x, y);
     e->mask = rows;
-    return tf_expression_add(e, TF_OP_SELECT_FLOAT, zero, at_zero, elsewhere);
+    return tf_expression_add(e, TF_OP_SELECT_FLOAT, at_zero, elsewhere, zero);
 }
 
 /* Narrow integers compute in 64 bits. Storing the result checks that it fits. */

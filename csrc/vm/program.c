@@ -4,17 +4,9 @@
  */
 #include "vm/program.h"
 
-enum { ALIGNMENT = 64, NONE = -1 };
+#include "vm/draft.h"
 
-typedef struct {
-    tf_value last_user; /* NONE for a dead node */
-    tf_value step;
-    tf_value next_free; /* links the nodes whose registers are free again */
-} node_use;
-
-static const tf_opcode_info *info(const tf_node *node) {
-    return &tf_opcodes[node->op];
-}
+enum { ALIGNMENT = 64 };
 
 /* Bytes for 64 lanes. A bit register is given room for a whole block, which keeps all aligned. */
 static int32_t word_size(char class) {
@@ -28,28 +20,45 @@ static tf_value operand(const tf_node *node, int k) {
     return k < node->n_arguments ? node->arguments[k] : node->mask;
 }
 
-static void find_last_users(const tf_graph *graph, node_use *uses) {
-    for (tf_value at = 0; at < graph->n_nodes; at++)
-        uses[at] = (node_use){NONE, NONE, NONE};
-    for (tf_value at = graph->n_nodes - 1; at >= 0; at--) {
-        const tf_node *node = &graph->nodes[at];
-        bool acts = info(node)->effect == TF_FAULTS || info(node)->effect == TF_STORES;
-        if (uses[at].last_user == NONE && acts)
-            uses[at].last_user = at;
-        for (int k = 0; uses[at].last_user != NONE && k <= node->n_arguments; k++)
-            if (uses[operand(node, k)].last_user == NONE)
-                uses[operand(node, k)].last_user = at;
+static void use(tf_draft *used, tf_value user) {
+    if (used->n_users++ == 0)
+        used->last_user = user;
+}
+
+static void find_users(tf_draft *drafts, int32_t count) {
+    for (tf_value at = 0; at < count; at++) {
+        drafts[at].n_users = 0;
+        drafts[at].last_user = TF_NONE;
+    }
+    use(&drafts[TF_ALL_ROWS], count);
+    for (tf_value at = count - 1; at > TF_ALL_ROWS; at--) {
+        tf_draft *draft = &drafts[at];
+        tf_effect effect = tf_info(&draft->node)->effect;
+        if (draft->n_users == 0 && effect != TF_FAULTS && effect != TF_STORES)
+            continue;
+        if (draft->n_users == 0)
+            draft->last_user = at;
+        for (int k = 0; k <= draft->node.n_arguments; k++)
+            use(&drafts[operand(&draft->node, k)], at);
+        if (draft->onto != TF_NONE)
+            use(&drafts[draft->onto], at);
     }
 }
 
-static tf_step *add_step(tf_program *program, const tf_graph *graph, node_use *uses, tf_value at) {
-    uses[at].step = program->n_steps++;
-    tf_step *step = &program->steps[uses[at].step];
-    *step = (tf_step){.node = graph->nodes[at]};
-    step->node.mask = uses[step->node.mask].step;
+static bool is_live_constant(const tf_draft *draft) {
+    return draft->last_user != TF_NONE && tf_info(&draft->node)->effect == TF_CONSTANT;
+}
+
+static tf_step *add_step(tf_program *program, tf_draft *drafts, tf_value at) {
+    drafts[at].renamed = program->n_steps++;
+    tf_step *step = &program->steps[drafts[at].renamed];
+    *step = (tf_step){.node = drafts[at].node, .blends = drafts[at].onto != TF_NONE};
+    step->node.mask = drafts[step->node.mask].renamed;
     for (int k = 0; k < step->node.n_arguments; k++) {
-        step->node.arguments[k] = uses[step->node.arguments[k]].step;
-        step->strides[k] = step->node.arguments[k] < program->n_constants ? 0 : 64;
+        step->node.arguments[k] = drafts[step->node.arguments[k]].renamed;
+        bool is_wide = step->node.arguments[k] >= program->n_constants &&
+                       tf_info(&program->steps[step->node.arguments[k]].node)->result != 'b';
+        step->strides[k] = is_wide ? 64 : 0;
     }
     return step;
 }
@@ -65,15 +74,14 @@ static void broadcast(const tf_node *node, void *word) {
             ((uint64_t *)word)[lane] = node->immediate.scalar.u;
 }
 
-static void add_constants(tf_program *program, const tf_graph *graph, node_use *uses) {
+static void add_constants(tf_program *program, tf_draft *drafts, int32_t count) {
     int32_t home = 0;
-    for (tf_value at = 0; at < graph->n_nodes; at++) {
-        const tf_node *node = &graph->nodes[at];
-        if (uses[at].last_user == NONE || info(node)->effect != TF_CONSTANT)
+    for (tf_value at = 0; at < count; at++) {
+        if (!is_live_constant(&drafts[at]))
             continue;
-        add_step(program, graph, uses, at)->home = home;
-        broadcast(node, program->constants + home);
-        home += word_size(info(node)->result);
+        add_step(program, drafts, at)->home = home;
+        broadcast(&drafts[at].node, program->constants + home);
+        home += word_size(tf_info(&drafts[at].node)->result);
     }
     program->n_constants = program->n_steps;
 }
@@ -82,40 +90,59 @@ static void add_constants(tf_program *program, const tf_graph *graph, node_use *
  * Each class has its own registers, though ints and floats are the same size: an int left in an
  * idle lane would read as a subnormal float, on which some processors are very slow.
  */
-static tf_value *free_list(tf_value lists[4], char class) {
-    return &lists[class == 'b' ? 0 : class == 'i' ? 1 : class == 'f' ? 2 : 3];
+typedef struct {
+    tf_program *program;
+    tf_draft *drafts;
+    tf_value free[4]; /* for each class, the last value whose register was given up */
+} allocator;
+
+static tf_value *free_list(allocator *registers, char class) {
+    return &registers->free[class == 'b' ? 0 : class == 'i' ? 1 : class == 'f' ? 2 : 3];
 }
 
-static void add_instructions(tf_program *program, const tf_graph *graph, node_use *uses) {
-    tf_value lists[4] = {NONE, NONE, NONE, NONE};
-    for (tf_value at = 0; at < graph->n_nodes; at++) {
-        const tf_node *node = &graph->nodes[at];
-        if (uses[at].last_user == NONE || info(node)->effect == TF_CONSTANT)
+static int32_t take_register(allocator *registers, const tf_draft *draft) {
+    tf_program *program = registers->program;
+    char class = tf_info(&draft->node)->result;
+    tf_value *list = free_list(registers, class), previous = draft->onto;
+    if (previous == TF_NONE && *list != TF_NONE) {
+        previous = *list;
+        *list = registers->drafts[previous].next_free;
+    }
+    if (previous != TF_NONE)
+        return program->steps[registers->drafts[previous].renamed].home;
+    program->scratch_per_word += word_size(class);
+    return program->scratch_per_word - word_size(class);
+}
+
+static void free_if_last(allocator *registers, tf_value value, tf_value user) {
+    tf_draft *draft = &registers->drafts[value];
+    const tf_opcode_info *info = tf_info(&draft->node);
+    if (draft->last_user != user || info->effect == TF_CONSTANT || !info->result)
+        return;
+    tf_value *list = free_list(registers, info->result);
+    draft->last_user = TF_NONE; /* a node may read it twice */
+    draft->next_free = *list;
+    *list = value;
+}
+
+static void add_instructions(tf_program *program, tf_draft *drafts, int32_t count) {
+    allocator registers = {program, drafts, {TF_NONE, TF_NONE, TF_NONE, TF_NONE}};
+    for (tf_value at = 0; at < count; at++) {
+        const tf_node *node = &drafts[at].node;
+        if (drafts[at].last_user == TF_NONE || is_live_constant(&drafts[at]))
             continue;
-        tf_step *step = add_step(program, graph, uses, at);
+        tf_step *step = add_step(program, drafts, at);
         if (node->op == TF_OP_STORE_VALID)
             program->outputs[node->immediate.scalar.i].nullable = true;
-        if (info(node)->signature[0] == '*' && node->immediate.host->serial)
+        if (tf_info(node)->signature[0] == '*' && node->immediate.host->serial)
             program->serial = true;
 
         /* The result is placed before the operands are freed: loops assume no overlap. */
-        tf_value *list = free_list(lists, info(node)->result);
-        if (info(node)->result && *list != NONE) {
-            step->home = program->steps[uses[*list].step].home;
-            *list = uses[*list].next_free;
-        } else if (info(node)->result) {
-            step->home = program->scratch_per_word;
-            program->scratch_per_word += word_size(info(node)->result);
-        }
-        for (int k = -1; k <= node->n_arguments; k++) {
-            tf_value value = k < 0 ? at : operand(node, k);
-            char class = info(&graph->nodes[value])->result;
-            if (uses[value].last_user != at || uses[value].step < program->n_constants || !class)
-                continue;
-            list = free_list(lists, class);
-            uses[value] = (node_use){NONE, uses[value].step, *list};
-            *list = value;
-        }
+        if (tf_info(node)->result)
+            step->home = take_register(&registers, &drafts[at]);
+        for (int k = 0; k <= node->n_arguments; k++)
+            free_if_last(&registers, operand(node, k), at);
+        free_if_last(&registers, at, at);
     }
 }
 
@@ -124,7 +151,7 @@ static bool loads_numbers(const tf_step *step) {
 }
 
 static bool loops_over_numbers(const tf_step *step) {
-    const char *signature = info(&step->node)->signature;
+    const char *signature = tf_info(&step->node)->signature;
     return strcspn(signature, "if") < (size_t)step->node.n_arguments && signature[0] != '*';
 }
 
@@ -146,9 +173,9 @@ static void share_prefetching(tf_program *program, const tf_graph *graph) {
         if (!loads_numbers(load))
             continue;
         int32_t input = (int32_t)load->node.immediate.scalar.i;
-        int lines =
-                (graph->inputs[input] > TF_DATE ? 8 : tf_type_plain(graph->inputs[input])->width),
-            parts = 1; /* 64 rows are `width` lines */
+        tf_type_id type = graph->inputs[input];
+        /* 64 values fill as many lines as one has bytes. */
+        int lines = type > TF_DATE ? 8 : tf_type_plain(type)->width, parts = 1;
         while (2 * parts <= lines && 2 * parts * n_loads <= n_loops)
             parts *= 2;
         for (int part = 0; part < parts && next < end; next++) {
@@ -162,12 +189,12 @@ static void share_prefetching(tf_program *program, const tf_graph *graph) {
 }
 
 /* One block: | program | outputs | steps | up to 63 bytes to align | constants | */
-static tf_program *allocate(const tf_graph *graph, const node_use *uses, tf_error *error) {
+static tf_program *allocate(const tf_graph *graph, const tf_draft *drafts, tf_error *error) {
     int64_t n_steps = 0, constant_bytes = 0;
     for (tf_value at = 0; at < graph->n_nodes; at++) {
-        n_steps += uses[at].last_user != NONE;
-        if (uses[at].last_user != NONE && info(&graph->nodes[at])->effect == TF_CONSTANT)
-            constant_bytes += word_size(info(&graph->nodes[at])->result);
+        n_steps += drafts[at].last_user != TF_NONE;
+        if (is_live_constant(&drafts[at]))
+            constant_bytes += word_size(tf_info(&drafts[at].node)->result);
     }
     tf_program *program = NULL;
     int64_t head = (int64_t)(sizeof *program + (size_t)graph->n_outputs * sizeof *program->outputs);
@@ -189,18 +216,22 @@ static tf_program *allocate(const tf_graph *graph, const node_use *uses, tf_erro
 tf_program *tf_program_new(const tf_graph *graph, tf_error *error) {
     if (tf_graph_verify(graph, error) != TF_OK)
         return NULL;
-    node_use *uses = tf_alloc(graph->n_nodes, sizeof *uses, error);
-    if (!uses)
+    int32_t count = graph->n_nodes;
+    tf_draft *drafts = tf_alloc(count, sizeof *drafts, error);
+    if (!drafts)
         return NULL;
-    find_last_users(graph, uses);
-    uses[TF_ALL_ROWS].last_user = graph->n_nodes;
-    tf_program *program = allocate(graph, uses, error);
+    for (tf_value at = 0; at < count; at++)
+        drafts[at] = (tf_draft){.node = graph->nodes[at], .onto = TF_NONE};
+    find_users(drafts, count);
+    tf_draft_fuse(drafts, count);
+    find_users(drafts, count);
+    tf_program *program = allocate(graph, drafts, error);
     if (program) {
-        add_constants(program, graph, uses);
-        add_instructions(program, graph, uses);
+        add_constants(program, drafts, count);
+        add_instructions(program, drafts, count);
         share_prefetching(program, graph);
     }
-    tf_free(uses);
+    tf_free(drafts);
     return program;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     /* Lanes from one word of an argument to the next: 64, or 0 for a constant, which has one word.
      */
     uint8_t strides[TF_MOST_ARGUMENTS];
+    bool blends; /* its register holds another value outside the mask, which it must keep */
     /* Where the result lives: bytes into the constants, or into the scratch for each word. */
     int32_t home;
     /* While it runs, it prefetches part number `part` of the next block of this input. */

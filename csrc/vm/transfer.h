@@ -112,22 +112,19 @@ TF_INLINE void tf_narrow(tf_block *block, const tf_step *step, const tf_column *
                          tf_type_id type) {
     int width = type == TF_INT64 ? 8 : column->type->width;
     bool streams = column->values->size >= TF_STREAM_THRESHOLD;
-    for (int w = 0; w < block->n_words; w++) {
-        tf_block_prefetch(block, w);
-        const uint64_t *values = tf_block_numbers(block, step, 0, w);
-        uint64_t lanes = tf_block_lanes(block, step, w);
-        int64_t row = block->start + (int64_t)64 * w;
-        char *out = (char *)tf_buffer_host(column->values) + row * width;
-        int count = (int)tf_min(64, block->n_rows - 64 * w);
+    char *out = (char *)tf_buffer_host(column->values) + block->start * width;
+    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);
+         out += (ptrdiff_t)64 * width) {
+        int count = (int)tf_min(64, block->n_rows - 64 * s.w);
         if (count < 64) {
-            block->live[w] &= ~tf_narrow_word(type, values, lanes, count, out);
-        } else if (streams && type == TF_INT64 && lanes == UINT64_MAX) {
-            tf_stream_copy(out, values, 64 * width);
+            block->live[s.w] &= ~tf_narrow_word(type, s.a, s.lanes, count, out);
+        } else if (streams && type == TF_INT64 && s.lanes == UINT64_MAX) {
+            tf_stream_lines(out, s.a, width);
         } else {
-            _Alignas(64) char staged[64 * sizeof *values];
-            block->live[w] &= ~tf_narrow_word(type, values, lanes, 64, streams ? staged : out);
+            _Alignas(64) char staged[64 * sizeof *s.a];
+            block->live[s.w] &= ~tf_narrow_word(type, s.a, s.lanes, 64, streams ? staged : out);
             if (streams)
-                tf_stream_copy(out, staged, 64 * width);
+                tf_stream_lines(out, staged, width);
         }
     }
 }

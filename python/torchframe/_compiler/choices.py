@@ -102,8 +102,9 @@ def merge(graph: Graph, cases: Cases) -> Value:
 
 def select(graph: Graph, kind: type, cases: list[tuple[int, int]]) -> tuple[int, int]:
     """The joint mask and the node for (mask, node) pairs, all of one register class."""
-    rows, node = cases[-1]
-    for where, other in reversed(cases[:-1]):
+    # In the order of computing, which lets the machine write each case onto those before it.
+    (rows, node), *rest = sorted(cases, key=lambda case: case[1])
+    for where, other in rest:
         rows = graph.either(rows, where)
         if other == node:
             continue
@@ -111,7 +112,7 @@ def select(graph: Graph, kind: type, cases: list[tuple[int, int]]) -> tuple[int,
             node = graph.either(graph.both(where, other), graph.without(node, where))
         else:
             op = "SELECT_FLOAT" if kind in FLOATS else "SELECT_INT"
-            node = graph.emit(op, where, other, node, mask=rows)
+            node = graph.emit(op, other, node, where, mask=rows)
     return rows, node
 
 

@@ -49,7 +49,7 @@ def as_int(graph: Graph, value: Value) -> int:
         return graph.integer(int(value.value))
     node = node_of(graph, value)
     if value.type in BOOLS:
-        return graph.emit("SELECT_INT", node, graph.integer(1), graph.integer(0))
+        return graph.emit("SELECT_INT", graph.integer(1), graph.integer(0), node)
     return node
 
 
@@ -61,7 +61,7 @@ def as_float(graph: Graph, value: Value) -> int:
             raise Raises from None
     node = node_of(graph, value)
     if value.type in BOOLS:
-        return graph.emit("SELECT_FLOAT", node, graph.real(1.0), graph.real(0.0))
+        return graph.emit("SELECT_FLOAT", graph.real(1.0), graph.real(0.0), node)
     return graph.emit("INT_TO_FLOAT", node) if value.type in INTS else node
 
 
