@@ -1,12 +1,19 @@
 """What a new process pays: the time to import, and the memory of a large map."""
 
-import statistics
 import subprocess
 import sys
 
 from harness import Report
 
-IMPORT = "import time; start = time.perf_counter(); import {}; print(time.perf_counter() - start)"
+# torchframe imports NumPy, so one process times both, and the noise between processes cancels.
+IMPORT = """
+import time
+start = time.perf_counter()
+import numpy
+middle = time.perf_counter()
+import torchframe
+print(time.perf_counter() - start, middle - start)
+"""
 
 # The inputs are shared with arrays made in place, so the peak before the map is the level then.
 MEMORY = """
@@ -21,20 +28,20 @@ print((peak() - before) * (1 if sys.platform == "darwin" else 1024) - 8 * len(re
 """
 
 
-def measure(code: str) -> float:
+def measure(code: str) -> list[float]:
     # By way of a shell that forks: Linux counts a parent's peak memory as its child's own.
     command = ["sh", "-c", '"$@"; :', "sh", sys.executable, "-c", code]
-    return float(subprocess.check_output(command))
+    return [float(word) for word in subprocess.check_output(command).split()]
 
 
 def import_time(report: Report) -> None:
-    rounds = [[measure(IMPORT.format(name)) for name in ("torchframe", "numpy")] for _ in range(21)]
-    ours, numpy = map(statistics.median, zip(*rounds, strict=True))
+    rounds = sorted((measure(IMPORT) for _ in range(21)), key=lambda pair: pair[0] / pair[1])
+    ours, numpy = rounds[len(rounds) // 2]
     report.ratio("import", ours, "import numpy", numpy, 1 / 1.2)
 
 
 def memory(report: Report) -> None:
-    extra = measure(MEMORY) / 1e6
+    extra = measure(MEMORY)[0] / 1e6
     report.line(
         f"{'10M-row map, memory beyond the output':<44}{extra:>8.1f} MB", ("10 MB", extra <= 10)
     )

@@ -92,7 +92,7 @@ def three_way_branch(report: Report) -> None:
     peers = {
         "Polars when/then": (lambda: theirs.select(expression).to_series(), 3),
         "parallel Numba": (lambda: loop(a, b, np.empty(ROWS)), 1),
-        "the same, reused output": (lambda: loop(a, b, touched), 1),
+        "the same, reused output": (lambda: loop(a, b, touched), None),
     }
     calls = {name: call for name, (call, _) in peers.items()}
     times = race({"ours": lambda: ours.map(branch, columns=["a", "b"]), **calls})

@@ -79,7 +79,7 @@ def small_table(report: Report) -> None:
     for form in FORMS:
         race({"ours": new_call(form, ours), "pandas": pandas}, rounds=1, turn=0)
         # A new function each round: its interpreted calls and its compiling are part of the time.
-        rounds = [(timed(new_call(form, ours), 1000), timed(pandas, 1000)) for _ in range(7)]
+        rounds = [(timed(new_call(form, ours), 1000), timed(pandas, 1000)) for _ in range(15)]
         mine, peer = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
         report.ratio(f"4 rows, 1,000 calls ({form})", mine, "pandas.apply", peer, 150)
     times = race({"ours": lambda: ta.DataFrame(SCORES), "pandas": lambda: pd.DataFrame(SCORES)})

@@ -14,6 +14,7 @@ enum {
      * seen keeps every pattern of calls within twice its best time, a changing global included.
      */
     ROWS_WORTH_COMPILING = 2000,
+    ROWS_WORTH_STARTING = 3, /* and starting the machine, as this many */
 };
 
 typedef struct {
@@ -78,7 +79,7 @@ static tf_py_plan *look_up(PyObject *key, const tf_py_job *job, bool *due) {
         if (tf_py_plan_suits(cache[0].plans[i], job))
             plan = put_first(cache[0].plans[i], i);
     if (!plan) {
-        cache[0].rows += job->n_rows;
+        cache[0].rows += tf_max(0, job->n_rows - ROWS_WORTH_STARTING);
         *due = cache[0].rows >= ROWS_WORTH_COMPILING;
     }
     release_entry(&dropped);
