@@ -20,8 +20,9 @@ tf_column *tf_py_column_try(PyObject *data, tf_py_reading reading);
 /* Whether iterating over `data` gives values in an order; text, dicts and sets do not. */
 bool tf_py_is_sequence(PyObject *data);
 
-/* Calls an importer of _exchange.py: an object of class `type`, or None for unknown `data`. */
-PyObject *tf_py_import(const char *importer, PyTypeObject *type, PyObject *data, bool share);
+/* Calls an importer of _exchange: an object of class `type`, or None for unknown `data`. */
+PyObject *tf_py_import(const char *importer, PyTypeObject *type, PyObject *data,
+                       tf_py_reading reading);
 
 /* Accepts "cpu", and NULL for the default. */
 int tf_py_check_device(PyObject *device);

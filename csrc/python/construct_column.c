@@ -29,13 +29,15 @@ bool tf_py_is_sequence(PyObject *data) {
            !PyAnySet_Check(data) && !PyType_HasFeature(Py_TYPE(data), Py_TPFLAGS_MAPPING);
 }
 
-PyObject *tf_py_import(const char *importer, PyTypeObject *type, PyObject *data, bool share) {
+PyObject *tf_py_import(const char *importer, PyTypeObject *type, PyObject *data,
+                       tf_py_reading reading) {
     if (data == Py_None || PyLong_CheckExact(data) || PyBool_Check(data) || PyFloat_Check(data) ||
         is_text(data) || PyRange_Check(data) || PyGen_CheckExact(data) || PyList_Check(data) ||
         PyTuple_Check(data) || PyDict_Check(data) || PyAnySet_Check(data))
         Py_RETURN_NONE;
     PyObject *imported =
-        tf_py_call("_exchange", importer, "(OO)", data, share ? Py_False : Py_True);
+        tf_py_call("_exchange", importer, "(OON)", data, reading.share ? Py_False : Py_True,
+                   reading.type ? tf_py_dtype_wrap(reading.type) : Py_NewRef(Py_None));
     if (imported && imported != Py_None && !Py_IS_TYPE(imported, type)) {
         Py_DECREF(imported);
         return PyErr_Format(PyExc_SystemError, "%s() must return a %s", importer, type->tp_name);
@@ -93,7 +95,7 @@ tf_column *tf_py_column_try(PyObject *data, tf_py_reading reading) {
     } else if (Py_IS_TYPE(data, tf_py_frame_type)) {
         column = tf_py_table_to_struct(((tf_py_frame *)data)->table);
     } else {
-        PyObject *imported = tf_py_import("import_column", tf_py_column_type, data, reading.share);
+        PyObject *imported = tf_py_import("import_column", tf_py_column_type, data, reading);
         if (imported == Py_None) {
             Py_DECREF(imported);
             return tf_py_is_sequence(data) ? build(data, reading) : NULL;

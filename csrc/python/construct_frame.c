@@ -218,7 +218,8 @@ static tf_py_table *read_table(PyObject *data, const frame_options *options) {
         return is_struct(column->type) ? conform(tf_py_table_from_struct(column), false, options)
                                        : read_rows(data, options);
     }
-    PyObject *frame = tf_py_import("import_frame", tf_py_frame_type, data, options->share);
+    PyObject *frame = tf_py_import("import_frame", tf_py_frame_type, data,
+                                   (tf_py_reading){.type = options->type, .share = options->share});
     if (!frame)
         return NULL;
     tf_py_table *table = NULL;

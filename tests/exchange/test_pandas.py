@@ -11,6 +11,7 @@ import pytest
 import torchframe as ta
 from support.allocation import survives_failed_allocations
 from support.arrow_samples import NATIVE, SLICES, assert_same
+from torchframe import dtypes as dt
 
 STAMPS = pd.Series(pd.to_datetime(["2021-11-07 05:30", None, "2021-11-07 06:30"]))
 
@@ -152,3 +153,18 @@ def test_failed_allocations():
     pdf.index = [5, 6, 7]
     survives_failed_allocations(lambda: ta.from_pandas(pdf))
     survives_failed_allocations(ta.from_pandas(pdf).to_pandas)
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [([{"a": 1}, {"b": 2}], dt.Map(dt.string, dt.int64)), ([2**63, 1], dt.uint64)],
+)
+def test_objects_are_read_as_the_type_asked_for(values, dtype):
+    series = pd.Series(values, dtype=object)
+    matrix, fields = series.to_numpy()[:, None], dt.Struct([("x", dtype)])
+    for data in (series, series.to_numpy(), np.ma.array(series.to_numpy())):
+        assert ta.Column(data, dtype).to_pylist() == values
+    assert ta.Column(matrix, dt.List(dtype)).to_pylist() == [[value] for value in values]
+    for data in (series.to_frame("x"), series.to_frame("x").to_records(index=False), matrix):
+        assert ta.DataFrame(data, fields)["x"].to_pylist() == values
+        assert ta.DataFrame(data, dtype).to_pylist() == [(value,) for value in values]

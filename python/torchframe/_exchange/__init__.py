@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from torchframe._core import Column, DataFrame
+from torchframe._core import Column, DataFrame, DType
 from torchframe._exchange import arrow, dlpack, numpy_in, numpy_out, pandas_in, pandas_out, pickling
 from torchframe._exchange.arrow import from_arrow
 from torchframe._exchange.pandas_in import from_pandas
@@ -20,16 +20,16 @@ __all__ = [
 ]
 
 # The order of the tests matters: pandas also speaks Arrow, and pyarrow also speaks DLPack.
+# The caller converts to `dtype`. It is passed for Python objects alone, whose inferred type could
+# refuse or alter what that one holds: 2**63, or dicts meant as maps.
 
 
-def import_column(obj: Any, copy: bool) -> Column | None:
+def import_column(obj: Any, copy: bool, dtype: DType | None = None) -> Column | None:
     """The column for another library's object, or None if no library here claims it."""
-    if type(obj) is np.ndarray and obj.dtype.kind == "O" and obj.ndim == 1:
-        return None  # the caller reads it as a list, knowing the type that was asked for
     if isinstance(obj, np.ndarray):
-        return numpy_in.column(obj, copy)
+        return numpy_in.column(obj, copy, dtype=dtype)
     if pandas_in.is_column(obj):
-        return pandas_in.column(obj, copy)
+        return pandas_in.column(obj, copy, dtype)
     if arrow.is_exporter(obj):
         return arrow.column(obj)
     if dlpack.is_tensor(obj):
@@ -37,12 +37,12 @@ def import_column(obj: Any, copy: bool) -> Column | None:
     return None
 
 
-def import_frame(obj: Any, copy: bool) -> DataFrame | None:
+def import_frame(obj: Any, copy: bool, dtype: DType | None = None) -> DataFrame | None:
     """The frame for another library's object, or None if no library here claims it."""
     if isinstance(obj, np.ndarray):
-        return numpy_in.frame(obj, copy)
+        return numpy_in.frame(obj, copy, dtype)
     if pandas_in.is_frame(obj):
-        return pandas_in.frame(obj, copy)
+        return pandas_in.frame(obj, copy, dtype)
     if arrow.is_exporter(obj):
         return arrow.frame(obj)
     if dlpack.is_tensor(obj):

@@ -1,12 +1,14 @@
 """What the adapters share."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 
-__all__ = ["NUMBER_DTYPES", "UNITS", "Array", "each_column", "is_instance"]
+from torchframe.dtypes import DType, Struct
+
+__all__ = ["NUMBER_DTYPES", "UNITS", "Array", "each_column", "field_dtypes", "is_instance"]
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -36,6 +38,12 @@ def is_instance(obj: object, library: str, *classes: str) -> bool:
     """Test for a library's classes without importing it: until it is, nothing can be one."""
     module = sys.modules.get(library)
     return module is not None and any(isinstance(obj, getattr(module, c, ())) for c in classes)
+
+
+def field_dtypes(dtype: DType | None, names: Collection[str]) -> dict[str, DType | None]:
+    """The type asked for each column: a struct's field of that name, or else `dtype` for all."""
+    fields = dict(dtype.fields) if isinstance(dtype, Struct) else dict.fromkeys(names, dtype)
+    return {name: fields.get(name) for name in names}
 
 
 def each_column(convert: Callable[[_In], _Out], columns: Mapping[str, _In]) -> dict[str, _Out]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from torchframe import _core, dtypes
-from torchframe._core import Column, DataFrame
-from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
+from torchframe._core import Column, DataFrame, DType
+from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column, field_dtypes
 
 __all__ = ["column", "fixed_width", "frame"]
 
@@ -15,7 +15,9 @@ _NUMBER_FORMATS = {dtype: format for format, dtype in NUMBER_DTYPES.items()}
 _UNIT_LETTERS = {unit: letter for letter, unit in UNITS.items()}
 
 
-def column(array: Array, copy: bool, missing: Array | None = None) -> Column:
+def column(
+    array: Array, copy: bool, missing: Array | None = None, dtype: DType | None = None
+) -> Column:
     """Null where `missing` is true. An array of more dimensions gives lists."""
     if array.ndim == 0:
         raise TypeError("a column needs an array with at least one dimension, not a scalar")
@@ -24,9 +26,10 @@ def column(array: Array, copy: bool, missing: Array | None = None) -> Column:
             missing = np.ma.getmaskarray(array)
         array = np.asarray(array)
     if array.ndim > 1:
-        return _lists(array, copy, missing)
+        return _lists(array, copy, missing, dtype)
     if array.dtype.names is not None:
-        return _core.column_from_parts("+s", len(array), None, None, None, _fields(array, copy))
+        fields = _fields(array, copy, dtype if isinstance(dtype, dtypes.Struct) else None)
+        return _core.column_from_parts("+s", len(array), None, None, None, fields)
 
     kind = array.dtype.kind
     if kind in "biuf" and array.itemsize <= 8:
@@ -34,14 +37,14 @@ def column(array: Array, copy: bool, missing: Array | None = None) -> Column:
     if kind in "mM":
         return _times(array, copy, missing)
     if kind in "OUTSV":
-        return _objects(array, missing)
+        return _objects(array, missing, dtype)
     raise TypeError(f"a column cannot hold NumPy's {array.dtype}; convert it with astype first")
 
 
-def frame(array: Array, copy: bool) -> DataFrame:
+def frame(array: Array, copy: bool, dtype: DType | None = None) -> DataFrame:
     """The fields of a structured array, or the columns of a matrix, named "0", "1", ..."""
     if array.dtype.names is not None and array.ndim == 1:
-        return _core.frame_from_parts(_fields(array, copy), len(array))
+        return _core.frame_from_parts(_fields(array, copy, dtype), len(array))
     if array.ndim != 2:
         raise ValueError(
             f"a DataFrame needs a 2-D or a structured array, not one of shape {array.shape}"
@@ -56,8 +59,14 @@ def frame(array: Array, copy: bool) -> DataFrame:
         }
     else:
         matrix = array if _is_masked(array) else np.asarray(array)
-        vectors = {str(k): matrix[:, k] for k in range(matrix.shape[1])}
-        columns = each_column(lambda vector: column(vector, copy), vectors)
+        width = matrix.shape[1]
+        asked = (
+            [f.dtype for f in dtype.fields] if isinstance(dtype, dtypes.Struct) else [dtype] * width
+        )
+        columns = each_column(
+            lambda k: column(matrix[:, k], copy, dtype=asked[k] if k < len(asked) else None),
+            {str(k): k for k in range(width)},
+        )
     return _core.frame_from_parts(columns, n_rows)
 
 
@@ -79,15 +88,18 @@ def _is_masked(array: Array) -> bool:
     return "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray)
 
 
-def _fields(array: Array, copy: bool) -> dict[str, Column]:
-    fields = {name: array[name] for name in array.dtype.names or ()}
-    return each_column(lambda field: column(field, copy), fields)
+def _fields(array: Array, copy: bool, dtype: DType | None) -> dict[str, Column]:
+    asked = field_dtypes(dtype, array.dtype.names or ())
+    names = {name: name for name in asked}
+    return each_column(lambda name: column(array[name], copy, dtype=asked[name]), names)
 
 
-def _lists(array: Array, copy: bool, missing: Array | None) -> Column:
+def _lists(array: Array, copy: bool, missing: Array | None, dtype: DType | None) -> Column:
     n_rows, size, *inner = array.shape
     shape = (n_rows * size, *inner)
-    items = column(array.reshape(shape), copy, None if missing is None else missing.reshape(shape))
+    missing = None if missing is None else missing.reshape(shape)
+    item = dtype.item if isinstance(dtype, dtypes.List) else None
+    items = column(array.reshape(shape), copy, missing, item)
     offsets = np.arange(n_rows + 1, dtype=np.int64) * size
     return _core.column_from_parts("+L", n_rows, None, offsets, None, {"item": items})
 
@@ -129,7 +141,7 @@ def _counts(array: Array, unit: str) -> Array:
     return converted.view(np.int64)
 
 
-def _objects(array: Array, missing: Array | None) -> Column:
+def _objects(array: Array, missing: Array | None, dtype: DType | None) -> Column:
     kind = array.dtype.kind
     if kind == "T" and hasattr(array.dtype, "na_object"):
         # Whatever stands for a missing string, a cast keeps it missing.
@@ -139,5 +151,5 @@ def _objects(array: Array, missing: Array | None) -> Column:
     if missing is not None and missing.any():
         array = array.astype(object)
         array[missing] = None
-    dtype = None if kind == "O" else dtypes.string if kind in "UT" else dtypes.binary
+    dtype = dtype if kind == "O" else dtypes.string if kind in "UT" else dtypes.binary
     return Column(array.tolist(), dtype)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from torchframe import _core, _zones
-from torchframe._core import Column, DataFrame
+from torchframe._core import Column, DataFrame, DType
 from torchframe._exchange import arrow, numpy_in, pickling
-from torchframe._exchange.common import Array, each_column, is_instance
+from torchframe._exchange.common import Array, each_column, field_dtypes, is_instance
 
 __all__ = ["column", "frame", "from_pandas", "is_column", "is_frame"]
 
@@ -35,10 +35,14 @@ def from_pandas(obj: Any, *, copy: bool = True) -> DataFrame | Column:
     raise TypeError(f"from_pandas needs a pandas DataFrame or Series, not {type(obj).__name__}")
 
 
-def frame(obj: Any, copy: bool) -> DataFrame:
+def frame(obj: Any, copy: bool, dtype: DType | None = None) -> DataFrame:
     import pandas as pd
 
-    columns = each_column(lambda series: column(series, copy), _by_name(obj.items()))
+    named = _by_name(obj.items())
+    asked = field_dtypes(dtype, named)
+    columns = each_column(
+        lambda name: column(named[name], copy, asked[name]), {n: n for n in named}
+    )
     if isinstance(obj.index, pd.RangeIndex):
         return _core.frame_from_parts(columns, len(obj))
     try:
@@ -50,13 +54,13 @@ def frame(obj: Any, copy: bool) -> DataFrame:
     return _core.frame_from_parts(columns, len(obj), index, name)
 
 
-def column(obj: Any, copy: bool) -> Column:
+def column(obj: Any, copy: bool, asked: DType | None = None) -> Column:
     import pandas as pd
 
     if isinstance(obj, pd.MultiIndex):
         return _levels(obj, copy)
     if isinstance(obj.dtype, np.dtype):
-        return _plain(np.asarray(obj), copy)
+        return _plain(np.asarray(obj), copy, asked)
     array, dtype = getattr(obj, "array", obj), obj.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         codes = numpy_in.column(array.codes, False, array.codes < 0)
@@ -73,7 +77,7 @@ def column(obj: Any, copy: bool) -> Column:
         return numpy_in.column(values, copy, array.isna())
     if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
         raise TypeError(f"a column cannot hold pandas' {dtype}; convert it with astype first")
-    return _plain(np.asarray(array), copy)
+    return _plain(np.asarray(array), copy, asked)
 
 
 def _by_name(items: Any) -> dict[str, Any]:
@@ -86,12 +90,13 @@ def _by_name(items: Any) -> dict[str, Any]:
     return named
 
 
-def _plain(values: Array, copy: bool) -> Column:
+def _plain(values: Array, copy: bool, asked: DType | None) -> Column:
     import pandas as pd
 
     if values.dtype.kind == "f":
         return _core.sentinels_to_nulls(numpy_in.column(values, copy))
-    return numpy_in.column(values, copy, pd.isna(values) if values.dtype.kind == "O" else None)
+    missing = pd.isna(values) if values.dtype.kind == "O" else None
+    return numpy_in.column(values, copy, missing, asked)
 
 
 def _levels(index: Any, copy: bool) -> Column:
