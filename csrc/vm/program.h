@@ -9,6 +9,9 @@
 /* A block is the rows that one instruction runs over; its registers together stay in L1. */
 enum { TF_BLOCK_WORDS = 8, TF_BLOCK_ROWS = 64 * TF_BLOCK_WORDS };
 
+/* A task is the rows that a thread takes at once. */
+enum { TF_TASK_ROWS = 64 * TF_BLOCK_ROWS };
+
 /* A live node. Its values are renumbered to count steps. */
 typedef struct {
     tf_node node;

@@ -4,7 +4,6 @@
 #include "vm/block.h"
 
 enum {
-    TASK_ROWS = 64 * TF_BLOCK_ROWS,
     PREFETCH_ROWS = 1 << 17,  /* shorter columns are probably cached */
     STACK_SCRATCH = 32 << 10, /* most programs need no more, and so allocate nothing */
 };
@@ -53,8 +52,8 @@ static void run_block(tf_block *block, tf_kernel *const *kernels, int64_t start,
 static void run_task(void *context, int64_t index) {
     execution *shared = context;
     const tf_program *program = shared->run->program;
-    int64_t start = shared->run->start + index * TASK_ROWS;
-    int64_t end = tf_min(start + TASK_ROWS, shared->run->end);
+    int64_t start = shared->run->start + index * TF_TASK_ROWS;
+    int64_t end = tf_min(start + TF_TASK_ROWS, shared->run->end);
 
     /* | up to 63 bytes to align | registers | a pointer for each step | */
     tf_block block = {.run = shared->run};
@@ -77,7 +76,7 @@ static void run_task(void *context, int64_t index) {
 
     for (; start < end; start += TF_BLOCK_ROWS)
         run_block(&block, shared->kernels, start, (int)tf_min(TF_BLOCK_ROWS, end - start));
-    if (shared->run->end > TASK_ROWS)
+    if (shared->run->end >= TF_TASK_ROWS) /* else no output is large enough to be streamed */
         tf_stream_finish();
     if (memory != stack)
         tf_free(memory);
@@ -88,7 +87,7 @@ tf_status tf_program_run(const tf_run *run, tf_error *error) {
                                                               tf_kernels_avx512};
     assert(run->start % 64 == 0);
     execution shared = {.run = run, .kernels = variants[tf_simd_current()], .error = error};
-    int64_t n_tasks = (run->end - run->start + TASK_ROWS - 1) / TASK_ROWS;
+    int64_t n_tasks = (run->end - run->start + TF_TASK_ROWS - 1) / TF_TASK_ROWS;
     if (run->program->serial)
         for (int64_t i = 0; i < n_tasks; i++)
             run_task(&shared, i);

@@ -1,8 +1,11 @@
 """Which constructs compile, and what explain says of those that do not."""
 
+import colorsys
 import dis
+import importlib
 import math
 import textwrap
+import types
 
 import numpy as np
 import pytest
@@ -176,3 +179,21 @@ def test_the_decoder_agrees_with_dis(module):
                 continue
             checked += 1
     assert checked > 10
+
+
+@pytest.mark.parametrize("module", "calendar colorsys fractions pathlib random statistics".split())
+def test_any_real_function_can_be_explained(module):
+    members = list(vars(importlib.import_module(module)).values())
+    members += [x for cls in members if isinstance(cls, type) for x in vars(cls).values()]
+    functions = [x for x in members if isinstance(x, types.FunctionType)]
+    assert functions
+    for function in functions:
+        explained = FRAME.explain(function, (["a", "b", "s"] * 9)[: function.__code__.co_argcount])
+        assert 0 <= explained.handed_back <= len(FRAME)
+
+
+def test_functions_from_the_standard_library_compile():
+    frame = ta.DataFrame(np.random.default_rng(0).random((500, 3)).round(1))
+    for function in (colorsys.rgb_to_hsv, colorsys.hls_to_rgb, colorsys.yiq_to_rgb):
+        result = frame.map(function, columns=frame.columns, compile="always")
+        assert result.to_pylist() == [function(*row) for row in frame]

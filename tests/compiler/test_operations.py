@@ -68,6 +68,17 @@ def test_round_to_digits(simd, digits):
     check_map(frame, lambda a: round(a, digits), columns=["a"], tiers=["always"])
 
 
+@pytest.mark.parametrize("first", "+-*")
+def test_fused_steps(simd, first):
+    for second in "+-*/":
+        check(
+            f"(a {first} b) {second} 0.1 if a < b else b {second} (b {first} a)", "float", "float"
+        )
+        check(f"a {second} 3.0 if a > 1 else (a {first} 0.3) {second} b", "float", "float")
+    check(f"a - b if a > b else math.sqrt(a {first} b)", "float", "float")
+    check(f"a // 3 if a > b else a {first} b", "int", "int")
+
+
 def test_big_integers_divide_and_compare_without_the_interpreter(simd):
     random = Random(0)
     pairs = [

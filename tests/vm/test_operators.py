@@ -193,3 +193,11 @@ def test_ufuncs_accept_columns():
         np.sqrt(np.ones(3), out=column)
     with pytest.raises(ValueError, match="3 rows"):
         np.hypot(column, [1, 2])
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int16"])
+def test_outputs_large_enough_to_bypass_the_cache(simd, dtype):
+    values = (np.arange((17 << 20) // np.dtype(dtype).itemsize + 37) % 1000).astype(dtype)
+    for column in (ta.Column(values), ta.Column(np.ma.array(values, mask=values == 7))):
+        expected = np.where((values == 7) & (column.null_count > 0), -1, values * 3)
+        assert np.array_equal((column * 3).to_numpy(fill=-1), expected)

@@ -9,8 +9,7 @@
 
 enum {
     /* Long enough that waking the pool is free, short enough that Ctrl-C is noticed. */
-    WAVE_ROWS = 1 << 21,
-    SERIAL_WAVE_ROWS = 1 << 15,
+    WAVE_TASKS = 64,
     INLINE_WORDS = 128,
 };
 
@@ -29,7 +28,8 @@ static int waves_init(wave_runner *self, const tf_py_job *job, const tf_py_plan 
     const tf_program *program = plan->program;
     self->n_outputs = 0;
     self->n_rows = job->n_rows;
-    self->wave_rows = tf_min(program->serial ? SERIAL_WAVE_ROWS : WAVE_ROWS, job->n_rows);
+    int64_t tasks = program->serial ? 1 : tf_max(WAVE_TASKS / (1 + program->n_steps / 128), 2);
+    self->wave_rows = tf_min(tasks * TF_TASK_ROWS, job->n_rows);
     int n_columns = plan->n_inputs + program->n_outputs;
     int64_t words = n_columns + tf_bits_words(self->wave_rows);
     tf_error error;

@@ -105,7 +105,7 @@ def arithmetic(
 
 def call_ufunc(graph: Graph, ufunc: Any, *arguments: Value) -> Value:
     name = f"np.{ufunc.__name__}()"
-    ours = getattr(np, ufunc.__name__, None) is ufunc or ufunc is _CLIP
+    ours = vars(np).get(ufunc.__name__) is ufunc or ufunc is _CLIP
     if not ours or ufunc.nout != 1 or ufunc.signature or len(arguments) != ufunc.nin:
         raise Unsupported(f"a call of the ufunc {ufunc.__name__}")
     if any(argument.type is type(None) for argument in arguments):
