@@ -26,7 +26,8 @@ lint: $(VENV)/.group-build $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS) benchmarks/*.c
+	@echo clang-format
+	@$(BIN)/clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS) benchmarks/*.c
 	@echo "$(CC) $(WARNINGS)"
 	@echo $(C_SOURCES) | xargs -n 1 -P $(JOBS) $(CC) -std=c11 -O2 $(WARNINGS) $(INCLUDES) -o /dev/null -c
 	@echo clang-tidy

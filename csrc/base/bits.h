@@ -16,6 +16,7 @@ TF_INLINE int64_t tf_bits_words(int64_t count) {
 
 /* A word with its lowest `count` bits set; all of them from 64 up. */
 TF_INLINE uint64_t tf_bits_low(int64_t count) {
+    assert(count >= 0);
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 

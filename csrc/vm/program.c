@@ -10,9 +10,8 @@ enum { ALIGNMENT = 64 };
 
 /* Bytes for 64 lanes. A bit register is given room for a whole block, which keeps all aligned. */
 static int32_t word_size(char class) {
-    return class == 'b'   ? TF_BLOCK_WORDS * sizeof(uint64_t)
-           : class == 't' ? 64 * sizeof(tf_text)
-                          : 64 * sizeof(tf_scalar);
+    size_t lane = class == 't' ? sizeof(tf_text) : sizeof(tf_scalar);
+    return (int32_t)(class == 'b' ? TF_BLOCK_WORDS * sizeof(uint64_t) : 64 * lane);
 }
 
 /* A node reads its arguments, then its mask. */

@@ -37,6 +37,7 @@ static int waves_init(wave_runner *self, const tf_py_job *job, const tf_py_plan 
     if (!self->memory)
         return tf_py_raise(&error), -1;
 
+    assert(plan->n_inputs >= 0);
     tf_column **inputs = (tf_column **)self->memory;
     self->outputs = inputs + plan->n_inputs;
     self->run = (tf_run){program, inputs, self->outputs, 0, 0, self->memory + n_columns};

@@ -30,7 +30,9 @@ static void host_free(PyObject *capsule) {
 
 static PyObject *host_wrap(py_host fields) {
     py_host *host = PyMem_Malloc(sizeof *host);
-    PyObject *capsule = host ? PyCapsule_New(host, CAPSULE, host_free) : PyErr_NoMemory();
+    if (!host)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(host, CAPSULE, host_free);
     if (!capsule) {
         PyMem_Free(host);
         return NULL;
@@ -77,6 +79,7 @@ static void call_ufunc(const tf_host *base, int count, tf_scalar *const *argumen
                        tf_scalar *results, uint64_t *failed) {
     const py_host *host = (const py_host *)base;
     int n = host->n_arguments;
+    assert(n >= 1);
     uint64_t narrow[TF_MOST_ARGUMENTS + 1][TF_BLOCK_ROWS];
     char *data[TF_MOST_ARGUMENTS + 1];
     for (int k = 0; k <= n; k++) {

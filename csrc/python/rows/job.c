@@ -107,11 +107,18 @@ TF_INLINE PyObject *invoke(const tf_py_job *job, Py_ssize_t count) {
     return PyObject_Vectorcall(job->function, job->arguments, flagged, NULL);
 }
 
+TF_INLINE PyObject *invoke_on_row(tf_py_job *job, int64_t position) {
+    job->arguments[0] = row_at(job, position);
+    return job->arguments[0] ? invoke(job, 1) : NULL;
+}
+
 TF_INLINE PyObject *invoke_on_cells(const tf_py_job *job, int64_t position) {
     Py_ssize_t boxed = 0;
-    while (boxed < job->n_columns &&
-           (job->arguments[boxed] = tf_py_cell(job->columns[boxed], position)))
-        boxed++;
+    for (; boxed < job->n_columns; boxed++) {
+        job->arguments[boxed] = tf_py_cell(job->columns[boxed], position);
+        if (!job->arguments[boxed])
+            break;
+    }
     PyObject *value = boxed == job->n_columns ? invoke(job, boxed) : NULL;
     while (boxed > 0)
         Py_DECREF(job->arguments[--boxed]);
@@ -138,7 +145,7 @@ static PyObject *for_mode(tf_py_mode mode, PyObject *value) {
 TF_INLINE PyObject *call(tf_py_job *job, int64_t position) {
     PyObject *value = NULL;
     if (job->by_row)
-        value = (job->arguments[0] = row_at(job, position)) ? invoke(job, 1) : NULL;
+        value = invoke_on_row(job, position);
     else if (job->skip_nulls && has_null(job, position))
         value = job->mode == TF_PY_MAP ? Py_NewRef(Py_None) : PyTuple_New(0);
     else
