@@ -191,7 +191,7 @@ def test_nothing_leaks_over_a_million_calls():
             ta.DataFrame({"a": [1, 2], "b": ["x", None]})
         for _ in range(count // 100):
             with pytest.raises(TypeError):
-                frame.map(lambda row: row.a + row.b)
+                frame.map(lambda row: row.a + row.b, compile="always")
             frame["a"] + frame["b"]
         gc.collect()
 
@@ -200,7 +200,7 @@ def test_nothing_leaks_over_a_million_calls():
             sys.getrefcount(x) for x in (frame, compiled, compiled.__code__, dt.float32, ta.Column)
         ]
 
-    calls(60_000)
+    calls(3000)
     before, blocks, nones = counts(), sys.getallocatedblocks(), sys.getrefcount(None)
     _core.audit_start(0)
     calls(250_000)
