@@ -69,16 +69,18 @@ os.wait()"""
 
 
 @pytest.mark.parametrize("tier", ["always", "never"])
-def test_a_signal_ends_a_long_map(tier):
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError])
+@pytest.mark.parametrize("function", [math.lgamma, lambda x: pow(x, 65537, 2**61 - 1)])
+def test_a_signal_ends_a_long_map(tier, error, function):
     def interrupt(number, frame):
-        raise KeyboardInterrupt
+        raise error
 
     column = ta.Column(np.full(20_000_000, 3, np.int8))
     before = signal.signal(signal.SIGVTALRM, interrupt)
     try:
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(error):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
-            column.map(math.lgamma, compile=tier)
+            column.map(function, compile=tier)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)

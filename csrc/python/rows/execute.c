@@ -72,7 +72,9 @@ static int waves_next(wave_runner *self) {
     PyThreadState *state = tf_py_unlock(run->program->serial ? 0 : run->end - run->start);
     tf_status status = tf_program_run(run, &error);
     tf_py_relock(state);
-    return status == TF_OK ? 1 : (tf_py_raise(&error), -1);
+    if (status != TF_OK)
+        return tf_py_raise(&error), -1;
+    return run->program->serial && PyErr_Occurred() ? -1 : 1; /* a host met a signal */
 }
 
 /* The wave's first handed-back row from `row` on, or its end. */

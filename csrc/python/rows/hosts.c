@@ -164,21 +164,42 @@ static PyObject *call_boxed(const py_host *host, tf_scalar *const *arguments, in
     return result;
 }
 
+/*
+ * Clears the exception if it is the function's own, which the interpreter will meet again.
+ * Integer arithmetic also runs signal handlers, and theirs, which have a traceback or another
+ * class, happen only once: those stay raised, for whoever runs the program.
+ */
+static void clear_if_repeatable(void) {
+    PyObject *exception = tf_py_exception_take(), *traceback = PyException_GetTraceback(exception);
+    bool own = PyErr_GivenExceptionMatches(exception, PyExc_ArithmeticError) ||
+               PyErr_GivenExceptionMatches(exception, PyExc_ValueError) ||
+               PyErr_GivenExceptionMatches(exception, PyExc_TypeError);
+    if (own && !traceback)
+        Py_DECREF(exception);
+    else
+        tf_py_exception_restore(exception);
+    Py_XDECREF(traceback);
+}
+
 static void call_builtin(const tf_host *base, int count, tf_scalar *const *arguments,
                          tf_scalar *results, uint64_t *failed) {
     const py_host *host = (const py_host *)base;
     bool gives_float = host->types[host->n_arguments] == TF_FLOAT64;
     for (int i = 0; i < count; i++) {
+        results[i].i = 0;
+        if (PyErr_Occurred()) {
+            tf_bits_set(failed, i, true);
+            continue;
+        }
         PyObject *result = call_boxed(host, arguments, i);
         bool expected = result && (gives_float ? PyFloat_Check(result) : PyLong_Check(result));
         if (expected && gives_float)
             results[i].f = PyFloat_AS_DOUBLE(result);
-        else
-            results[i].i = expected ? PyLong_AsLongLong(result) : 0;
-        if (!expected || PyErr_Occurred()) {
-            PyErr_Clear();
-            tf_bits_set(failed, i, true);
-        }
+        else if (expected)
+            results[i].i = PyLong_AsLongLong(result);
+        tf_bits_set(failed, i, !expected || PyErr_Occurred());
+        if (PyErr_Occurred())
+            clear_if_repeatable();
         Py_XDECREF(result);
     }
 }
