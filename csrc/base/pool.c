@@ -2,6 +2,7 @@
 #define _DARWIN_C_SOURCE
 #include "base/pool.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -11,8 +12,9 @@ typedef struct {
     void *context;
     int64_t count;
     _Atomic int64_t next;
-    int seats;           /* how many more workers may join */
-    _Atomic int working; /* how many have joined and not yet left */
+    fenv_t floating_point; /* the caller's: torch.set_flush_denormal, for one, is per thread */
+    int seats;             /* how many more workers may join */
+    _Atomic int working;   /* how many have joined and not yet left */
 } pool_job;
 
 static struct pool {
@@ -51,6 +53,7 @@ static void *work(void *unused) {
         job->seats--;
         job->working++;
         pthread_mutex_unlock(&pool.lock);
+        fesetenv(&job->floating_point);
         drain(job);
         pthread_mutex_lock(&pool.lock);
         job->seats = 0;
@@ -108,7 +111,7 @@ void tf_pool_run(tf_task *task, void *context, int64_t count) {
     }
     pool_job job = {.task = task, .context = context, .count = count};
     job.seats = (int)tf_min(size, count) - 1;
-    bool shared = job.seats > 0 && post(&job);
+    bool shared = job.seats > 0 && fegetenv(&job.floating_point) == 0 && post(&job);
     drain(&job);
     if (shared)
         withdraw(&job);

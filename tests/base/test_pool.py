@@ -1,7 +1,9 @@
 """Threads, fork, Ctrl-C and the settings that the environment gives."""
 
+import ctypes.util
 import math
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -103,3 +105,15 @@ def test_the_environment_sets_threads_and_simd():
 def test_importing_loads_no_heavy_library():
     heavy = "{'pandas', 'pyarrow', 'polars', 'wcwidth'}"
     assert run(f"import sys; print(sorted({heavy} & set(sys.modules)))").stdout == "[]\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="uses x86's value of FE_UPWARD")
+def test_workers_take_the_callers_floating_point_mode(threads):
+    libm, column = ctypes.CDLL(ctypes.util.find_library("m")), ta.Column(np.ones(2_000_000))
+    nearest = (column / 3)[0]
+    libm.fesetround(0x800)
+    try:
+        upward = column / 3
+    finally:
+        libm.fesetround(0)
+    assert np.all(upward.to_numpy() == math.nextafter(nearest, 1))
