@@ -3,6 +3,7 @@
 #include "vm/expression.h"
 #include "vm/numbers.h"
 #include "vm/promotion.h"
+#include "vm/times.h"
 
 #include <inttypes.h>
 
@@ -178,55 +179,6 @@ static tf_type_id numeric_type(tf_operation operation, tf_operand a, tf_type_id 
                                                                                           : type;
 }
 
-/* ---- Dates, timestamps and durations, counted in the finer unit of the two ---- */
-
-static bool is_temporal(tf_type_id id) {
-    return id >= TF_DATE && id <= TF_DURATION;
-}
-
-static tf_unit unit_of(const tf_type *type) {
-    return type->id == TF_TIMESTAMP || type->id == TF_DURATION ? type->unit : TF_SECOND;
-}
-
-static tf_term in_unit(tf_expression *e, tf_term term, const tf_type *type, tf_unit unit) {
-    int64_t factor = type->id == TF_DATE ? 86400 : 1;
-    for (int finer = unit_of(type); is_temporal(type->id) && finer < (int)unit; finer++)
-        factor *= 1000;
-    if (factor > 1)
-        term.value = tf_emit2(e, TF_OP_INT_MUL, term.value, tf_expression_int(e, factor));
-    return is_temporal(type->id) ? term_of(e, TF_INT64, term.value) : term;
-}
-
-/* Any type that the operation gives, or TF_NULL if there is no such operation. */
-static tf_type_id temporal_result(tf_operation operation, const tf_type *a, const tf_type *b) {
-    bool a_span = a->id == TF_DURATION, a_point = is_temporal(a->id) && !a_span;
-    bool b_span = b->id == TF_DURATION, b_point = is_temporal(b->id) && !b_span;
-    bool a_count = tf_type_is_integer(a->id) && a->id != TF_UINT64;
-    bool b_count = tf_type_is_integer(b->id) && b->id != TF_UINT64;
-    bool spans = a_span && b_span, points = a_point && b_point && !a->zone == !b->zone;
-    switch (operation) {
-    case TF_ADD:
-        return spans                                        ? TF_DURATION
-               : (a_point && b_span) || (a_span && b_point) ? TF_TIMESTAMP
-                                                            : TF_NULL;
-    case TF_SUBTRACT:
-        return spans || points ? TF_DURATION : a_point && b_span ? TF_TIMESTAMP : TF_NULL;
-    case TF_MULTIPLY:
-        return (a_span && b_count) || (a_count && b_span) ? TF_DURATION : TF_NULL;
-    case TF_DIVIDE:
-        return spans ? TF_FLOAT64 : TF_NULL;
-    case TF_FLOOR_DIVIDE:
-        return spans ? TF_INT64 : a_span && b_count ? TF_DURATION : TF_NULL;
-    case TF_MODULO:
-    case TF_NEGATIVE:
-    case TF_POSITIVE:
-    case TF_ABSOLUTE:
-        return spans ? TF_DURATION : TF_NULL;
-    default:
-        return tf_operation_compares(operation) && (spans || points) ? TF_BOOL : TF_NULL;
-    }
-}
-
 /* ---- Putting it together ---- */
 
 static tf_status explain_fault(tf_operation operation, tf_operand b, tf_type_id type, int64_t row,
@@ -272,7 +224,7 @@ static tf_status build(tf_expression *e, tf_operation operation, tf_operand a, t
                        tf_term *result, const tf_type **temporal, tf_error *error) {
     const tf_type *s = type_beside(operation, a.column->type, b.column->type);
     const tf_type *t = type_beside(operation, b.column->type, a.column->type);
-    tf_type_id timed = temporal_result(operation, s, t);
+    tf_type_id timed = tf_time_result(operation, s, t);
     bool numeric = tf_type_is_numeric(s->id) && tf_type_is_numeric(t->id);
     bool textual = tf_type_has_data(s->id) && s->id == t->id && tf_operation_compares(operation);
     *result = UNDEFINED;
@@ -289,9 +241,7 @@ static tf_status build(tf_expression *e, tf_operation operation, tf_operand a, t
             !(weak_int_fits(a, type) && weak_int_fits(b, type)))
             return TF_FAIL(error, TF_OVERFLOW_ERROR, "the integer beside '%s' does not fit %s",
                            operations[operation].symbol, tf_type_name(type));
-        tf_unit unit = (tf_unit)tf_max(unit_of(s), unit_of(t));
-        x = in_unit(e, x, s, unit);
-        y = in_unit(e, y, t, unit);
+        tf_unit unit = tf_time_align(e, operation, &x, s, &y, t);
         *result = apply(e, operation, type, x, y);
         if (timed == TF_TIMESTAMP || timed == TF_DURATION) {
             *temporal = timed == TF_DURATION

@@ -201,3 +201,14 @@ def test_outputs_large_enough_to_bypass_the_cache(simd, dtype):
     for column in (ta.Column(values), ta.Column(np.ma.array(values, mask=values == 7))):
         expected = np.where((values == 7) & (column.null_count > 0), -1, values * 3)
         assert np.array_equal((column * 3).to_numpy(fill=-1), expected)
+
+
+@pytest.mark.parametrize("name", COMPARISONS)
+def test_times_compare_beyond_the_range_of_the_finer_unit(name):
+    function = getattr(operator, name)
+    days = [date.min, date(1970, 1, 1), date(2020, 1, 1), date.max] * 20
+    for moment in (datetime(2020, 1, 1), datetime(1700, 1, 1, 12)):
+        nanoseconds = ta.Column([moment] * 80, dt.Timestamp("ns"))
+        expected = [function(datetime(day.year, day.month, day.day), moment) for day in days]
+        assert function(ta.Column(days), nanoseconds).to_pylist() == expected
+        assert function(nanoseconds, datetime.max)[0] == function(moment, datetime.max)
