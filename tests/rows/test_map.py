@@ -85,12 +85,16 @@ def test_na_action_skips_nulls(scores, tier):
         ([1, 3], dt.int64, [2**53 + 1, None]),
         ([1, 2], dt.float64, [2.0**53, 0.5]),
         ([0, 2, 3], dt.float64, [1.0, 0.5, None]),
+        ([0, 3], dt.boolean, [True, None]),
+        ([0, 3, 4], dt.int64, [1, None, -7]),
         ([3], dt.null, [None]),
         ([], dt.null, []),
     ],
 )
 def test_the_type_follows_the_values(tier, values, dtype, expected):
     def pick(x):
+        if x == 4:
+            return -7
         return True if x == 0 else 2**53 + 1 if x == 1 else np.float64(0.5) if x == 2 else None
 
     result = ta.Column(values * 50, dt.int64).map(pick, compile=tier)

@@ -165,6 +165,7 @@ WIDE = eval("lambda r: (" + "".join(f"r.a * {k}, " for k in range(3, 15)) + ")")
         lambda: FRAME[:3000].flatmap(lambda r: [r.a, r.b]),
         lambda: FRAME.filter(lambda r: r.a % 3),
         lambda: FRAME.map(WIDE),
+        lambda: FRAME.map(lambda r: (max(r.a, -0.5), r.a > 0 or r.a > -1 or 2, None)),
         lambda: FRAME.map(lambda *xs: xs[8], columns=["a"] * 9),
         lambda: FRAME.explain(lambda r: {"k": r.a + np.exp(r.b)}),
         lambda: FRAME["a"] * FRAME["b"] > 3,

@@ -161,9 +161,10 @@ static tf_column *run_compiled(tf_py_job *job, tf_py_plan *plan) {
     self.building = false;
     self.built = 0;
     tf_column *result = NULL;
-    bool done = waves_init(&self.waves, job, plan) == 0 && run_waves(&self) == 0 &&
-                (self.building || tf_py_outputs_finish(plan, self.waves.outputs, &result) == 0);
-    if (done && !result && build_until(&self, job->n_rows) == 0)
+    bool done = waves_init(&self.waves, job, plan) == 0 && run_waves(&self) == 0;
+    if (done && !self.building)
+        result = tf_py_outputs_finish(plan, self.waves.outputs);
+    else if (done && build_until(&self, job->n_rows) == 0)
         result = tf_py_builder_finish(&self.builder);
     if (self.building)
         tf_py_builder_clear(&self.builder);

@@ -152,35 +152,64 @@ int tf_py_outputs_patch(const tf_py_plan *plan, tf_column *const *outputs, int64
 
 /* ---- Finishing ---- */
 
-static bool has_widest_kind(const tf_py_leaf *leaf, tf_column *const *outputs) {
-    const tf_column *column = outputs[leaf->values];
-    int64_t count = column->length - column->null_count;
-    for (kind narrower = BOOL; narrower <= INT; narrower++)
-        if (leaf->narrower[narrower] >= 0)
-            count -= tf_bits_count(tf_buffer_host(outputs[leaf->narrower[narrower]]->values), 0,
-                                   column->length);
-    return count > 0;
+static int64_t count_flags(tf_column *const *outputs, int output) {
+    return output < 0
+               ? 0
+               : tf_bits_count(tf_buffer_host(outputs[output]->values), 0, outputs[output]->length);
 }
 
-int tf_py_outputs_finish(const tf_py_plan *plan, tf_column *const *outputs, tf_column **result) {
+/* A column of ints or bools from the wider one that held them exactly, whose memory it reuses. */
+static tf_column *narrow(tf_column *wide, tf_type_id type, tf_error *error) {
+    tf_column *column = tf_column_new(tf_type_plain(type), wide->length, error);
+    if (!column)
+        return NULL;
+    column->values = type == TF_BOOL ? tf_buffer_new(tf_bits_words(wide->length), 8, error)
+                                     : tf_buffer_retain(wide->values);
+    if (!column->values) {
+        tf_column_release(column);
+        return NULL;
+    }
+    const uint64_t *from = tf_buffer_host(wide->values);
+    uint64_t *to = tf_buffer_host(column->values);
+    if (type == TF_BOOL)
+        memset(to, 0, (size_t)column->values->size);
+    for (int64_t row = 0; row < wide->length; row++) {
+        if (type == TF_BOOL)
+            to[row / 64] |= (uint64_t)(from[row] != 0) << row % 64;
+        else
+            to[row] = (uint64_t)(int64_t)(tf_scalar){from[row]}.f;
+    }
+    tf_column_set_validity(column, tf_buffer_retain(wide->validity));
+    return column;
+}
+
+/* The compiler knew which kinds could be returned. The type goes by those that were. */
+static tf_column *finish_leaf(const tf_py_leaf *leaf, bool typed, tf_column *const *outputs) {
+    tf_column *wide = outputs[leaf->values];
+    tf_program_seal_output(wide);
+    int64_t values = wide->length - wide->null_count;
+    int64_t bools = count_flags(outputs, leaf->narrower[BOOL]),
+            ints = count_flags(outputs, leaf->narrower[INT]);
+    if (typed || values > bools + ints)
+        return tf_column_retain(wide);
+    tf_error error;
+    tf_column *column = values == 0 ? tf_column_nulls(tf_type_plain(TF_NULL), wide->length, &error)
+                                    : narrow(wide, ints ? TF_INT64 : TF_BOOL, &error);
+    return column ? column : tf_py_raise(&error);
+}
+
+tf_column *tf_py_outputs_finish(const tf_py_plan *plan, tf_column *const *outputs) {
     const tf_py_item *item = plan->items;
-    *result = NULL;
-    for (int i = 0; i < item->n_leaves; i++) {
-        tf_program_seal_output(outputs[item->leaves[i].values]);
-        if (!plan->typed && !has_widest_kind(&item->leaves[i], outputs))
-            return 0;
+    if (item->record_type == Py_None ||
+        (!plan->typed && count_flags(outputs, item->has_record) == 0))
+        return finish_leaf(item->leaves, plan->typed, outputs);
+    tf_py_table *table = tf_py_table_new(item->names, outputs[0]->length);
+    for (int i = 0; table && i < item->n_leaves; i++) {
+        table->columns[i] = finish_leaf(&item->leaves[i], plan->typed, outputs);
+        if (!table->columns[i])
+            Py_CLEAR(table);
     }
-    const tf_column *first = outputs[item->leaves[0].values];
-    if (item->record_type == Py_None) {
-        *result = tf_column_retain(first);
-        return 0;
-    }
-    tf_py_table *table = tf_py_table_new(item->names, first->length);
-    if (!table)
-        return -1;
-    for (int i = 0; i < item->n_leaves; i++)
-        table->columns[i] = tf_column_retain(outputs[item->leaves[i].values]);
-    *result = tf_py_table_to_struct(table);
-    Py_DECREF(table);
-    return *result ? 0 : -1;
+    tf_column *result = table ? tf_py_table_to_struct(table) : NULL;
+    Py_XDECREF(table);
+    return result;
 }

@@ -1,9 +1,9 @@
 /*
  * The columns that a plan's program fills, read as the results that they stand for.
  *
- * Usually they are the result, once the rows handed back are written in. But the result's type
- * follows from the values, which the compiler could only bound. When the two disagree, each row
- * can be boxed again as the very value that the function returns, for the column builder.
+ * Usually they are the result, once the rows handed back are written in. When one of those has no
+ * place there, each row can be boxed again as the very value that the function returns, for the
+ * column builder.
  */
 #ifndef TF_PYTHON_ROWS_OUTPUTS_H
 #define TF_PYTHON_ROWS_OUTPUTS_H
@@ -17,7 +17,7 @@ PyObject *tf_py_outputs_box(const tf_py_plan *plan, tf_column *const *outputs, i
 int tf_py_outputs_patch(const tf_py_plan *plan, tf_column *const *outputs, int64_t row,
                         PyObject *value);
 
-/* Stores the result of a map or a filter; or NULL, if its values give it another type. */
-int tf_py_outputs_finish(const tf_py_plan *plan, tf_column *const *outputs, tf_column **result);
+/* The result of a map or a filter. It uses up the outputs. */
+tf_column *tf_py_outputs_finish(const tf_py_plan *plan, tf_column *const *outputs);
 
 #endif
