@@ -209,3 +209,31 @@ def test_nothing_leaks_over_a_million_calls():
     assert counts() == before
     assert abs(sys.getallocatedblocks() - blocks) < 500
     assert abs(sys.getrefcount(None) - nones) < 500
+
+
+def test_a_counter_on_a_rare_path_leaves_the_rest_compiled():
+    function, scope = define(
+        "def f(x):\n global bad\n if x % 1000 == 3: bad += 1\n return x", bad=0
+    )
+    calls, result = python_calls(lambda: COLUMN.map(function))
+    assert (calls.count("f"), scope["bad"], result.to_pylist()) == (3, 3, list(range(3000)))
+
+
+def test_a_switch_that_forced_the_interpreter_can_be_turned_off():
+    function, scope = define("def f(x):\n if DEBUG: str(x)\n return x", DEBUG=True)
+    COLUMN.map(function)
+    scope["DEBUG"] = False
+    assert agrees(function)
+
+
+def test_a_stack_too_deep_for_the_compiler_is_not_held_against_the_function():
+    function, _ = define("def f(x): return x + 1")
+
+    def at_the_limit():
+        try:
+            return at_the_limit()
+        except RecursionError:
+            return COLUMN.map(function)
+
+    assert at_the_limit()[-1] == 3000
+    assert agrees(function)

@@ -144,7 +144,7 @@ static int run_waves(execution *self) {
             if (hand_back(self, row) < 0)
                 return -1;
             /* That row may have changed what the program took for constant. */
-            if (!tf_py_guards_hold(plan->guards, plan->n_guards, job->function)) {
+            if (!tf_py_guards_hold(plan->guards, plan->n_guards, job->function, true)) {
                 int status = build_until(self, row + 1);
                 self->built = job->n_rows;
                 return status < 0 ? -1 : tf_py_job_interpret(job, &self->builder, row + 1);

@@ -56,8 +56,11 @@ static bool same_value(PyObject *a, PyObject *b) {
            PyObject_RichCompareBool(a, b, Py_EQ) == 1;
 }
 
-bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function) {
+bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function, bool only_binding) {
     for (tf_py_guard *guard = guards; guard < guards + count; guard++) {
+        guard->found = NULL;
+        if (only_binding && !guard->binding)
+            continue;
         PyObject *owner = guard->owner ? guards[guard->owner - 1].found : function;
         PyObject *found = guard->found = owner ? read_place(guard->place, owner, guard->key) : NULL;
         bool holds = !found ? guard->check == TF_PY_ABSENT
@@ -71,16 +74,16 @@ bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function) {
 }
 
 int tf_py_guard_parse(tf_py_guard *guards, int index, PyObject *entry) {
-    int place = 0, owner = 0, check = 0;
+    int place = 0, owner = 0, check = 0, binding = 0;
     PyObject *key = NULL, *expected = NULL;
-    if (!PyArg_Parse(entry, "(iiOiO)", &place, &owner, &key, &check, &expected))
+    if (!PyArg_Parse(entry, "(iiOiOp)", &place, &owner, &key, &check, &expected, &binding))
         return -1;
     if (!key_suits(place, key) || owner < 0 || owner > index || check < 0 || check > TF_PY_ABSENT) {
         PyErr_Format(PyExc_ValueError, "malformed guard %R", entry);
         return -1;
     }
     guards[index] =
-        (tf_py_guard){(tf_py_place)place, owner, key, (tf_py_check)check, expected, NULL};
+        (tf_py_guard){(tf_py_place)place, owner, key, (tf_py_check)check, expected, binding, NULL};
     return 0;
 }
 

@@ -26,13 +26,17 @@ typedef struct {
     PyObject *key;
     tf_py_check check;
     PyObject *expected;
+    bool binding;    /* if not, only rows that are handed back anyway would read it */
     PyObject *found; /* during a check */
 } tf_py_guard;
 
 /* Fills guards[index] from one of the compiler's tuples. */
 int tf_py_guard_parse(tf_py_guard *guards, int index, PyObject *entry);
 
-/* Runs no Python code and cannot fail. */
-bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function);
+/*
+ * All must hold for a program to be the one that the compiler would make now; the binding ones,
+ * for its results to be right. Runs no Python code and cannot fail.
+ */
+bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function, bool only_binding);
 
 #endif

@@ -225,7 +225,7 @@ bool tf_py_plan_suits(tf_py_plan *plan, const tf_py_job *job) {
     for (int i = 0; i < plan->n_inputs; i++)
         if (plan->inputs[i].schema != schema_of(job->columns[plan->inputs[i].column]))
             return false;
-    return tf_py_guards_hold(plan->guards, plan->n_guards, job->function);
+    return tf_py_guards_hold(plan->guards, plan->n_guards, job->function, false);
 }
 
 /* Gives the compiler the two tables that it must agree on. */

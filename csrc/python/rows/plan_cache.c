@@ -101,6 +101,10 @@ int tf_py_plan_find(const tf_py_job *job, bool always, tf_py_plan **plan) {
     if (*plan || !(always || due))
         return 0;
     *plan = tf_py_plan_compile(job);
+    if (!*plan && !always && PyErr_ExceptionMatches(PyExc_RecursionError)) {
+        PyErr_Clear(); /* the caller's stack may still have room for the function itself */
+        return 0;
+    }
     if (!*plan)
         return -1;
     if (key)

@@ -42,7 +42,8 @@ def compile_function(
     target: Target,
 ) -> Compilation:
     """The function gets a row of columns called `names`, or else every column as an argument."""
-    graph, guards = Graph(), Guards(function)
+    graph = Graph()
+    guards = Guards(graph, function)
     inputs = Inputs(graph, names or (), schema)
     tracer = Tracer(graph, inputs, guards)
     results = Results(graph, mode, target)
@@ -59,13 +60,15 @@ def compile_function(
         value = each(graph, call)
         if graph.refusals:
             tracer.blame()
+        entries = guards.entries(graph.mask)
         if graph.mask != EMPTY:
             results.store(value, complete)
-    except (TooComplex, RecursionError):
+    except TooComplex:
+        entries = guards.entries(ALL)
         results.items.clear()
         tracer.interpreted_lines = {first_line: "a function too large to compile"}
     return (
-        guards.entries,
+        entries,
         inputs.positions,
         graph.nodes,
         results.outputs,

@@ -14,6 +14,7 @@ FALSE, TRUE = 0, 1
 AND, AND_NOT, OR, XOR = 0b1000, 0b0100, 0b1110, 0b0110
 
 _MOST_COMBINATIONS = 100_000
+_MOST_DEPTH = 400
 
 
 class Formulas:
@@ -27,7 +28,7 @@ class Formulas:
     def variable(self, index: int) -> int:
         return self._decide(index, FALSE, TRUE)
 
-    def combine(self, table: int, a: int, b: int) -> int:
+    def combine(self, table: int, a: int, b: int, depth: int = 0) -> int:
         if a <= TRUE or b <= TRUE or a == b:
             # The result is a function of one formula at most: its values for false and true.
             other = max(a, b)
@@ -39,7 +40,7 @@ class Formulas:
                 return other
         result = self._combined.get((table, a, b))
         if result is None:
-            if len(self._combined) > _MOST_COMBINATIONS:
+            if len(self._combined) > _MOST_COMBINATIONS or depth > _MOST_DEPTH:
                 raise TooComplex
             a_variable, a_low, a_high = self._decisions[a]
             b_variable, b_low, b_high = self._decisions[b]
@@ -47,7 +48,8 @@ class Formulas:
                 a_low = a_high = a
             elif b_variable < a_variable:
                 b_low = b_high = b
-            low, high = self.combine(table, a_low, b_low), self.combine(table, a_high, b_high)
+            low = self.combine(table, a_low, b_low, depth + 1)
+            high = self.combine(table, a_high, b_high, depth + 1)
             result = self._decide(max(a_variable, b_variable), low, high)
             self._combined[table, a, b] = result
         return result

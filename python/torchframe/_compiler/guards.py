@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from torchframe._compiler.graph import EMPTY, Graph
 from torchframe._compiler.values import UNBOUND, Known, Value, constant
 from torchframe._core import guard_read
 
@@ -18,8 +19,11 @@ __all__ = ["ATTRIBUTE", "CELL", "DEFAULT", "GLOBAL", "KEYWORD_DEFAULT", "Guard",
 GLOBAL, CELL, _CODE, DEFAULT, KEYWORD_DEFAULT, ATTRIBUTE = range(6)
 _SAME_VALUE, _SAME_TYPE, _ABSENT = range(3)
 
-# The place, the guard that read the object holding it, the key there, the check, the expectation.
-Guard = tuple[int, int, Any, int, Any]
+# The place, the guard that read the object holding it, the key there, the check, the expectation,
+# and whether any compiled result depends on it.
+Guard = tuple[int, int, Any, int, Any, bool]
+
+_Read = tuple[int, int, Any]
 
 _NUMPY_FUNCTION = type(np.clip)
 
@@ -33,22 +37,25 @@ def _is_definition(value: Any) -> bool:
 
 
 class Guards:
-    """Guard 0 stands for the function, and has no entry: guard i is `entries[i - 1]`."""
+    """Guard 0 stands for the function, and has no entry: guard i is `entries()[i - 1]`."""
 
-    def __init__(self, function: Any) -> None:
-        self.entries: list[Guard] = []
-        self._seen: dict[tuple[int, int, Any], Value] = {}
+    def __init__(self, graph: Graph, function: Any) -> None:
+        self._graph = graph
+        self._checks: dict[_Read, tuple[Value, int, Any]] = {}
+        self._readers: dict[_Read, int] = {}  # the mask of the rows that make each read
         known = type(function) is FunctionType or _is_definition(function)
         self.function = Known(function, 0) if known else Value(type(function))
 
     def read(self, place: int, owner: Known, key: Any) -> Value:
         """What `owner` holds at `place`, or UNBOUND."""
-        result = self._seen.get((place, owner.guard, key))
-        if result is not None:
-            return result
+        read = (place, owner.guard, key)
+        self._readers[read] = self._graph.either(self._readers.get(read, EMPTY), self._graph.mask)
+        if read in self._checks:
+            return self._checks[read][0]
+        result: Value | None
         found = guard_read(place, owner.value, key)
         value = found[0] if found else None
-        check, expected, guard = _SAME_VALUE, value, len(self.entries) + 1
+        check, expected, guard = _SAME_VALUE, value, len(self._checks) + 1
         if not found:
             result, check = UNBOUND, _ABSENT
         elif type(value) is FunctionType:
@@ -58,9 +65,15 @@ class Guards:
             result = Known(value, guard)
         elif (result := constant(value)) is None:
             result, check, expected = Value(type(value)), _SAME_TYPE, type(value)
-        self.entries.append((place, owner.guard, key, check, expected))
-        self._seen[place, owner.guard, key] = result
+        self._checks[read] = (result, check, expected)
         return result
+
+    def entries(self, finished: int) -> list[Guard]:
+        """`finished` masks the rows that are not handed back whatever their values."""
+        return [
+            (*read, check, expected, self._graph.both(self._readers[read], finished) != EMPTY)
+            for read, (_, check, expected) in self._checks.items()
+        ]
 
     def code(self, function: Known) -> CodeType:
         code = self.read(_CODE, function, None)
