@@ -55,6 +55,7 @@ def define(body, prelude=""):
         "return row.nothing if len(row) > 3 else row['nothing']",
         "return pow(base=row.a, exp=2) + round(number=row.a / 3, ndigits=None)",
         "t = (*row, *(1, 2))\nreturn {**{'x': t[0]}, 'y': 1}['x'] + len(t)",
+        "return float('-Inf') if row.a < 99 else (float('x') + (True << 10**18))",
         "pass",
     ],
 )
@@ -89,6 +90,8 @@ def test_helpers_bind_as_python_does():
         ("x = g(3)", "recursion, in g()"),
         ("x = row.a is row.a", "'is' with"),
         ("return len(str(row.a))", "a call of str"),
+        ("x = row.a if row.a < 99 else np.int64(value=1)", "with these arguments"),
+        ("x = {'\\ud800': 1}", "a lone surrogate"),
         ("import math", "an import"),
     ],
 )

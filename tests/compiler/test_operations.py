@@ -11,6 +11,7 @@ import torchframe as ta
 from support.generate import FLOATS, INTS
 from support.oracle import check_map
 
+WRAPPERS = {"np.float64": "float", "np.float32": "float", "np.int64": "int", "np.bool_": "bool"}
 VALUES = {"int": INTS, "float": FLOATS, "bool": [True, False] * 4, "small": list(range(-4, 70, 3))}
 
 
@@ -154,8 +155,7 @@ def test_ufuncs_give_numpys_bits_and_not_libms(name):
 
 @pytest.mark.parametrize("symbol", "+ - * / // % ** & < ==".split())
 def test_operators_on_numpy_scalars(symbol):
-    wrappers = {"np.float64": "float", "np.float32": "float", "np.int64": "int", "np.bool_": "bool"}
-    for (wrap, kind), other in itertools.product(wrappers.items(), ["float", "small", "bool"]):
+    for (wrap, kind), other in itertools.product(WRAPPERS.items(), ["float", "small", "bool"]):
         check(f"{wrap}(a) {symbol} b", kind, other, compiles=wrap == "np.float64")
         if (symbol, kind) != ("**", "int"):
             check(f"b {symbol} {wrap}(a)", kind, other, compiles=wrap == "np.float64")
@@ -171,6 +171,24 @@ def test_operators_on_numpy_scalars(symbol):
 )
 def test_numpy_functions(source):
     check(source, "float")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *"round($) math.floor($) math.ceil($) math.trunc($) math.isqrt($) math.hypot($,1)".split(),
+        *"math.ldexp(1.0,$) math.gcd($,6) math.fsum([$,0.1]) math.sqrt($) int($) abs($)".split(),
+    ],
+)
+def test_pythons_functions_on_numpy_scalars(call):
+    for wrap, kind in WRAPPERS.items():
+        check(call.replace("$", f"{wrap}(a)"), kind)
+
+
+def test_powers_of_numpy_integers():
+    for exponent in ("0.5", "2.0", "-1.0", "1.7"):
+        check(f"np.abs(a) ** {exponent}", "int")
+        check(f"({exponent}) ** np.abs(a)", "small")
 
 
 def test_numpy_error_state_is_honoured():

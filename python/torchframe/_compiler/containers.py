@@ -19,6 +19,8 @@ def make_dict(keys: list[Value], values: list[Value]) -> Value:
     names = [key.value for key in keys if isinstance(key, Constant) and key.type is str]
     if len(names) != len(keys):
         raise Unsupported("a dict whose keys are not all constant strings")
+    if any("\ud800" <= character <= "\udfff" for name in names for character in name):
+        raise Unsupported("text with a lone surrogate")
     entries = dict(zip(names, values, strict=True))
     return Collection(dict, list(entries.values()), tuple(entries))
 

@@ -10,7 +10,16 @@ import numpy as np
 
 from torchframe._compiler import numpy_scalars
 from torchframe._compiler.choices import each, fork, node_of
-from torchframe._compiler.coercions import as_float, as_int, is_nan, require_numbers, truth
+from torchframe._compiler.coercions import (
+    as_exact_float,
+    as_float,
+    as_int,
+    fold,
+    is_nan,
+    require_numbers,
+    sample,
+    truth,
+)
 from torchframe._compiler.graph import Graph
 from torchframe._compiler.operators import binary, compare, unary
 from torchframe._compiler.values import (
@@ -45,8 +54,10 @@ def _host(
     require_numbers(name, *arguments)
     if not 1 <= len(arguments) <= _MOST_ARGUMENTS:
         raise Unsupported(f"{name} of {len(arguments)} numbers")
-    if any(argument.type is np.bool_ for argument in arguments):
-        raise Unsupported(f"{name} of np.bool")
+    if any(argument.type in NUMPY for argument in arguments):
+        # They are passed as Python's numbers, which the function may take where it refuses them.
+        samples = [sample(argument) for argument in arguments]
+        fold((lambda *values: function(values)) if packed else function, *samples)
     floats = [argument.type in FLOATS for argument in arguments]
     nodes = [(as_float if each.type in FLOATS else as_int)(graph, each) for each in arguments]
     host = builtin_host(function, bytes(floats), kind is float, item, packed)
@@ -79,8 +90,8 @@ def _bool(graph: Graph, x: Value, /) -> Value:
 
 
 def _float(graph: Graph, x: Value, /) -> Value:
-    if isinstance(x, Constant) and x.value in ("nan", "inf", "-inf") and x.type is str:
-        return Constant(float(x.value))
+    if isinstance(x, Constant) and x.type is str:
+        return fold(float, x)
     require_numbers("float()", x)
     return Scalar(float, as_float(graph, x))
 
@@ -92,9 +103,11 @@ def _int(graph: Graph, x: Value, /) -> Value:
     return x if x.type is int else Scalar(int, as_int(graph, x))
 
 
-def _integral(name: str, op: str | None, graph: Graph, x: Value, /) -> Value:
-    if x.type is not np.float64:  # which is a float; NumPy's other types each differ
-        _require_python(name, x)
+def _integral(function: Any, op: str | None, graph: Graph, x: Value, /) -> Value:
+    require_numbers(f"{function.__name__}()", x)
+    if x.type in NUMPY:
+        fold(function, sample(x))  # not every type has every one
+        as_exact_float(graph, x)  # and some take an int64 through a float
     if op and x.type in FLOATS:
         x = Scalar(float, graph.emit(op, node_of(graph, x)))
     return _int(graph, x)
@@ -102,7 +115,7 @@ def _integral(name: str, op: str | None, graph: Graph, x: Value, /) -> Value:
 
 def _round(graph: Graph, number: Value, ndigits: Value = NONE) -> Value:
     if ndigits.type is NONE.type:
-        return _integral("round()", "FLOAT_RINT", graph, number)
+        return _integral(round, "FLOAT_RINT", graph, number)
     if number.type in (np.float64, np.int64):
         return numpy_scalars.round_to(graph, number, ndigits)
     _require_python("round()", number, ndigits)
@@ -261,9 +274,9 @@ RULES: dict[Any, Callable[..., Value]] = {
     },
     **{each: partial(_counting, each) for each in (math.comb, math.factorial, math.perm)},
     **{each: partial(_classify, each.__name__) for each in (math.isfinite, math.isinf, math.isnan)},
-    math.ceil: partial(_integral, "math.ceil()", "FLOAT_CEIL"),
-    math.floor: partial(_integral, "math.floor()", "FLOAT_FLOOR"),
-    math.trunc: partial(_integral, "math.trunc()", None),
+    math.ceil: partial(_integral, math.ceil, "FLOAT_CEIL"),
+    math.floor: partial(_integral, math.floor, "FLOAT_FLOOR"),
+    math.trunc: partial(_integral, math.trunc, None),
     math.degrees: partial(_scale, 180 / math.pi),
     math.radians: partial(_scale, math.pi / 180),
     math.fabs: partial(_libm, "fabs", 1),

@@ -148,7 +148,7 @@ def call_ufunc(graph: Graph, ufunc: Any, *arguments: Value) -> Value:
     return Scalar(kind, truth(graph, Scalar(int, node)) if kind in BOOLS else node)
 
 
-def _convert(kind: type, graph: Graph, value: Value) -> Value:
+def _convert(kind: type, graph: Graph, value: Value, /) -> Value:
     if value.type is type(None):
         raise Unsupported(f"np.{kind.__name__}(None)")
     require_numbers(f"np.{kind.__name__}()", value)

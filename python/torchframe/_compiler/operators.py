@@ -5,6 +5,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from torchframe._compiler import numpy_scalars
 from torchframe._compiler.choices import each, fork, node_of
 from torchframe._compiler.coercions import (
@@ -77,6 +79,8 @@ def binary(graph: Graph, symbol: str, a: Value, b: Value) -> Value:
         return Scalar(a.type if a.type in NUMPY else b.type, bit)
     if a.type in NUMPY or b.type in NUMPY:
         kind = fold(function, sample(a), sample(b)).type
+        if symbol == "**" and {a.type, b.type} == {np.int64, float}:
+            return numpy_scalars.call_ufunc(graph, np.power, a, b)  # no scalar type holds both
         return numpy_scalars.arithmetic(graph, kind, int_op, float_op, a, b)
 
     if isinstance(b, Constant) and (reduced := _by_power_of_two(graph, symbol, a, b)):
@@ -95,7 +99,7 @@ def binary(graph: Graph, symbol: str, a: Value, b: Value) -> Value:
 
 def _explodes(symbol: str, a: Constant, b: Constant) -> bool:
     """Whether folding could take long, on a path that perhaps no row takes."""
-    if symbol not in ("**", "<<", "*") or a.type is not int or b.type is not int:
+    if symbol not in ("**", "<<", "*") or not {a.type, b.type} <= {int, bool}:
         return False
     size = a.value.bit_length()
     return bool((size * b.value if symbol == "**" else size + b.value * (symbol == "<<")) > 4096)
