@@ -37,6 +37,7 @@ typedef struct {
     int64_t position;
     /* The columns read last, for the note on an exception: read k is trail[k % TF_PY_ROW_TRAIL]. */
     uint32_t n_reads;
+    int32_t null_read; /* 1 + the last column that was read as None, or 0 */
     int32_t trail[TF_PY_ROW_TRAIL];
 } tf_py_row;
 

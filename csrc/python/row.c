@@ -16,6 +16,7 @@ tf_py_row *tf_py_row_new(tf_py_table *table, int64_t position) {
         row->table = (tf_py_table *)Py_NewRef(table);
         row->position = position;
         row->n_reads = 0;
+        row->null_read = 0;
     }
     return row;
 }
@@ -27,6 +28,8 @@ static void row_dealloc(PyObject *self) {
 
 TF_INLINE void record(tf_py_row *row, Py_ssize_t i) {
     row->trail[row->n_reads++ % TF_PY_ROW_TRAIL] = (int32_t)i;
+    if (!tf_column_is_valid(row->table->columns[i], row->position))
+        row->null_read = (int32_t)i + 1;
 }
 
 TF_INLINE PyObject *read_cell(PyObject *self, Py_ssize_t i) {

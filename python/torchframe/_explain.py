@@ -30,7 +30,7 @@ class Explanation:
     """How many of these rows the interpreter would run, for their lines or for their values."""
 
     def __init__(self, function: Any, compilation: Any, handed_back: int, rows: int) -> None:
-        _, _, self._nodes, _, _, _, reasons, self._lines = compilation
+        _, _, self._nodes, _, self._results, _, reasons, self._lines = compilation
         self.compiled = not reasons
         self.interpreted_lines = dict(sorted(reasons.items()))
         self.handed_back = handed_back
@@ -39,6 +39,8 @@ class Explanation:
 
     def __repr__(self) -> str:
         verdict = "compiles" if self.compiled else "needs the interpreter on the lines marked >"
+        if self.compiled and not self._results:
+            verdict = "raises or warns on every path"
         return (
             f"{_name(self._function)} {verdict}; "
             f"{self.handed_back:,} of {self._rows:,} rows would be interpreted.\n"

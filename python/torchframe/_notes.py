@@ -10,13 +10,19 @@ _NULL_REMEDIES = (
 )
 
 
-def note_row(error: Exception, position: int, values: dict[str | None, object]) -> None:
-    """`values` are those that the function read, by column; a lone column has no name."""
+def note_row(
+    error: Exception, position: int, values: dict[str | None, object], partial: bool, by_row: bool
+) -> None:
+    """`values` are those that the function read, or if `partial` some of them, by column."""
     read = ", ".join(
         f"{'the value' if name is None else repr(name)} is {reprlib.repr(value)}"
         for name, value in values.items()
     )
-    note = f"In row {position}, where {read}." if read else f"In row {position}."
-    if isinstance(error, TypeError | AttributeError) and None in values.values():
+    where = f", where{', among others,' * partial} {read}" if read else ""
+    note = f"In row {position}{where}."
+    message = str(error) if isinstance(error, TypeError | AttributeError) else ""
+    if None in values.values() and ("None" in message or "ufunc" in message):
         note += f" {_NULL_REMEDIES}"
+    elif by_row and not values and "required positional argument" in message:
+        note += " Without columns=, the function gets one argument: the row."
     error.add_note(note)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from torchframe._core import Column, DataFrame
+from torchframe._core import Column, DataFrame, frame_from_parts, frame_parts
 from torchframe._methods import method
 from torchframe.dtypes import DType
 
@@ -30,7 +30,7 @@ def transform(
     if columns is not None and (isinstance(self, Column) or isinstance(columns, str)):
         raise TypeError("columns= takes a list of names, and is for frames")
     rows = len(self)
-    labels = self.index if isinstance(self, DataFrame) else None
+    labels = frame_parts(self)[2:] if isinstance(self, DataFrame) else (None, None)
     whole: Any = self[:]  # a frame of its own, whose names `fn` may rebind
     value = fn(whole) if columns is None else fn(*[whole[name] for name in columns])
 
@@ -45,6 +45,6 @@ def transform(
     result = DataFrame(value, dtype) if tabular else Column(value, dtype)
     if len(result) != rows:
         raise ValueError(f"transform() keeps the rows, but fn made {len(result)} of {rows}")
-    if isinstance(result, DataFrame) and result.index is None and labels is not None:
-        return DataFrame(result, index=labels)
+    if isinstance(result, DataFrame) and result.index is None:
+        return frame_from_parts(frame_parts(result)[0], rows, *labels)
     return result

@@ -376,3 +376,20 @@ def test_transform(scores):
         scores.transform(lambda frame: frame[:1])
     with pytest.raises(TypeError, match="not int"):
         scores.transform(len)
+
+
+def test_transform_keeps_the_name_of_the_labels(scores):
+    result = scores.set_index("Math").transform(lambda frame: {"z": frame["English"]})
+    assert result.reset_index().columns == ["Math", "z"]
+
+
+def test_notes_say_what_helps(scores):
+    wide = ta.DataFrame({f"c{i}": [i or None] for i in range(30)})
+    with pytest.raises(TypeError, match=r"among others, 'c0' is None.*na_action"):
+        wide.map(sum)
+    with pytest.raises(TypeError) as caught:
+        wide.map(lambda row: row.c0 or row.c1 + "x")
+    assert caught.value.__notes__ == ["In row 0, where 'c0' is None, 'c1' is 1."]
+    with pytest.raises(TypeError, match="Without columns="):
+        scores.map(lambda a, b: a + b)
+    assert "raises or warns on every path" in str(scores.explain(lambda row: row["typo"]))

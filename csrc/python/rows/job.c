@@ -70,6 +70,7 @@ TF_INLINE PyObject *row_at(tf_py_job *job, int64_t position) {
     } else {
         job->row->position = position;
         job->row->n_reads = 0;
+        job->row->null_read = 0;
     }
     return (PyObject *)job->row;
 }
@@ -184,31 +185,31 @@ int tf_py_job_interpret(tf_py_job *job, tf_py_builder *results, int64_t start) {
     return 0;
 }
 
-/* The name (None for a column's own value) and the value of each cell that the function read. */
-static PyObject *values_read(const tf_py_job *job, int64_t position) {
-    const tf_py_row *row = job->row && job->row->position == position ? job->row : NULL;
-    int64_t end = !job->by_row ? job->n_columns : row ? row->n_reads : 0;
+/* Adds a cell under its column's name, or under None for a lone column. */
+static void add_cell(PyObject *values, const tf_py_job *job, int64_t k, int64_t position) {
     PyObject *names = job->by_row ? job->table->names : job->names;
-    PyObject *values = PyDict_New();
-    for (int64_t i = job->by_row ? tf_max(0, end - TF_PY_ROW_TRAIL) : 0; values && i < end; i++) {
-        int64_t k = row ? row->trail[i % TF_PY_ROW_TRAIL] : i;
-        PyObject *value = tf_py_cell(job->columns[k], position);
-        if (!value ||
-            PyDict_SetItem(values, names ? PyTuple_GET_ITEM(names, k) : Py_None, value) < 0)
-            PyErr_Clear();
-        Py_XDECREF(value);
-    }
-    return values;
+    PyObject *value = tf_py_cell(job->columns[k], position);
+    if (!value || PyDict_SetItem(values, names ? PyTuple_GET_ITEM(names, k) : Py_None, value) < 0)
+        PyErr_Clear();
+    Py_XDECREF(value);
 }
 
 void tf_py_job_blame(tf_py_job *job, int64_t position) {
     if (!PyErr_ExceptionMatches(PyExc_Exception))
         return;
-    PyObject *exception = tf_py_exception_take();
-    PyObject *values = values_read(job, position);
-    if (values)
-        Py_XDECREF(
-            tf_py_call("_notes", "note_row", "(OLO)", exception, (long long)position, values));
+    PyObject *exception = tf_py_exception_take(), *values = PyDict_New();
+    const tf_py_row *row = job->row && job->row->position == position ? job->row : NULL;
+    int64_t forgotten = row ? tf_max(0, (int64_t)row->n_reads - TF_PY_ROW_TRAIL) : 0;
+    if (values) {
+        for (int64_t k = 0; !job->by_row && k < job->n_columns; k++)
+            add_cell(values, job, k, position);
+        if (forgotten && row->null_read)
+            add_cell(values, job, row->null_read - 1, position);
+        for (int64_t i = forgotten; row && i < row->n_reads; i++)
+            add_cell(values, job, row->trail[i % TF_PY_ROW_TRAIL], position);
+        Py_XDECREF(tf_py_call("_notes", "note_row", "(OLOii)", exception, (long long)position,
+                              values, forgotten > 0, job->by_row));
+    }
     Py_XDECREF(values);
     PyErr_Clear(); /* a note that cannot be made must not hide the exception */
     tf_py_exception_restore(exception);
