@@ -1,6 +1,15 @@
 """An Arrow-layout DataFrame that runs plain Python row functions at C speed."""
 
-from torchframe import _annotations, _config, _display, _notes, _operators, _transform, dtypes  # noqa: F401  # noqa: F401
+from torchframe import (
+    _annotations,
+    _config,
+    _display,
+    _notes,
+    _operators,
+    _transform,
+    _ufuncs,
+    dtypes,
+)
 from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
 from torchframe._exchange import from_arrow, from_pandas

@@ -212,3 +212,26 @@ def test_times_compare_beyond_the_range_of_the_finer_unit(name):
         expected = [function(datetime(day.year, day.month, day.day), moment) for day in days]
         assert function(ta.Column(days), nanoseconds).to_pylist() == expected
         assert function(nanoseconds, datetime.max)[0] == function(moment, datetime.max)
+
+
+def test_ufuncs_on_integers_do_not_wrap():
+    large = ta.Column([2**62, None, 2**62, -(2**62)])
+    assert np.sum(large) == 2**62
+    assert np.square(ta.Column([3037000499, None])).to_pylist() == [3037000499**2, None]
+    for wraps in (lambda: np.square(large), lambda: np.sum(large[:3]), lambda: np.prod(large)):
+        with pytest.raises(OverflowError, match="overflows int64"):
+            wraps()
+    with pytest.raises(ZeroDivisionError):
+        np.divmod(large, 0)
+
+
+def test_a_series_on_the_left():
+    pandas = pytest.importorskip("pandas")
+    assert (pandas.Series([1, 2]) + ta.Column([1, None])).to_pylist() == [2, None]
+
+
+def test_frames_refuse_to_compare():
+    frame = ta.DataFrame({"a": [1]})
+    for function in (operator.eq, operator.ne):
+        with pytest.raises(TypeError, match="compare their columns"):
+            function(frame, frame.copy())
