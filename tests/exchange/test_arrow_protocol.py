@@ -91,6 +91,8 @@ def test_requested_schemas():
     df = ta.DataFrame({"a": [1], "s": ["x"]})
     schema = pa.schema({"a": pa.int8(), "s": pa.string()})
     assert pa.table(df, schema=schema).equals(pa.table(df.to_pydict(), schema=schema))
+    assert pa.array(df["s"], type=pa.string()).equals(pa.array(["x"]))
+    assert pa.record_batch(df, schema=schema).schema == schema
     with pytest.raises(ValueError, match="1 fields, but the data has 2"):
         df.__arrow_c_stream__(schema.remove(0).__arrow_c_schema__())
     with pytest.raises(TypeError, match="PyCapsule"):

@@ -119,6 +119,9 @@ def __arrow_c_array__(self: DataFrame | Column, requested_schema: object = None)
     """The Arrow type and array, in two PyCapsules. The buffers are shared."""
     labelled = _as_column(self)
     _check_request(labelled[0], requested_schema)
+    if requested_schema is not None and "pyarrow" in sys.modules:
+        # pyarrow.array(column, type=...) fails if we answer with another type than it asks for.
+        return sys.modules["pyarrow"].array(self).__arrow_c_array__(requested_schema)
     return _core.export_schema(*labelled), _core.export_array(labelled[0])
 
 
