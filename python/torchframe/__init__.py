@@ -1,15 +1,10 @@
 """An Arrow-layout DataFrame that runs plain Python row functions at C speed."""
 
-from torchframe import (
-    _annotations,
-    _config,
-    _display,
-    _notes,
-    _operators,
-    _transform,
-    _ufuncs,
-    dtypes,
-)
+# Importing these adds their methods to Column and DataFrame.
+from torchframe import _display, _operators, _transform, _ufuncs  # noqa: F401
+
+# isort: split
+from torchframe import _config, dtypes
 from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
 from torchframe._exchange import from_arrow, from_pandas

@@ -90,7 +90,7 @@ def test_helpers_bind_as_python_does():
         ("x = g(3)", "recursion, in g()"),
         ("x = row.a is row.a", "'is' with"),
         ("return len(str(row.a))", "a call of str"),
-        ("x = row.a if row.a < 99 else np.int64(value=1)", "with these arguments"),
+        ("x = np.int64(value=1) if row.a > 99 else min(row.a, 1, key=abs)", "with these arguments"),
         ("x = {'\\ud800': 1}", "a lone surrogate"),
         ("import math", "an import"),
     ],
