@@ -107,6 +107,7 @@ def filter_half(report: Report) -> None:
         {
             "ours": lambda: ours.filter(lambda row: row.a > row.b),
             "Polars": lambda: theirs.filter(pl.col("a") > pl.col("b")),
-        }
+        },
+        rounds=21,
     )
     report.ratio("10M rows by 3, filter half", times["ours"], "Polars", times["Polars"], 1.2)

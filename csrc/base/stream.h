@@ -8,7 +8,7 @@
 #include "base/compiler.h"
 
 /* Smaller outputs are likely to be read again from the cache. */
-enum { TF_STREAM_THRESHOLD = 16 << 20 };
+enum { TF_STREAM_THRESHOLD = 8 << 20 };
 
 /* Copies lines of 64 bytes to an address that is aligned for them. */
 void tf_stream_lines(void *to, const void *from, int count);

@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "base/cpu.h"
+#include "base/stream.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -78,9 +79,8 @@ TF_INLINE void compress(const tf_compress_run *run, const char *from, char *to, 
         }
         memcpy(to, start, (size_t)(end - start));
         to += end - start;
-#ifdef __x86_64__
-        _mm_sfence();
-#endif
+        if (run->streaming)
+            tf_stream_finish();
     }
     for (; w < n_words; w++)
         to = pack_sparse(from + 64 * w * width, words[w], to, width);

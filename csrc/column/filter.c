@@ -2,13 +2,11 @@
 #include "column/filter.h"
 
 #include "base/pool.h"
+#include "base/stream.h"
 #include "column/compress.h"
 #include "column/take.h"
 
-enum {
-    CHUNK = 1 << 16,           /* rows */
-    STREAMING_BYTES = 8 << 20, /* a result of this size would not stay in cache */
-};
+enum { CHUNK = 1 << 16 }; /* rows */
 
 typedef struct {
     const tf_selection *selection;
@@ -27,7 +25,7 @@ static tf_compress_run run_of(const filter_job *job, int64_t chunk) {
     return (tf_compress_run){.words = selection->words + chunk * (CHUNK / 64),
                              .length = tf_min(CHUNK, selection->length - chunk * CHUNK),
                              .kept = selection->starts[chunk + 1] - selection->starts[chunk],
-                             .streaming = selection->kept * job->width >= STREAMING_BYTES};
+                             .streaming = selection->kept * job->width >= TF_STREAM_THRESHOLD};
 }
 
 typedef struct {

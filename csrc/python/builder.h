@@ -79,6 +79,11 @@ TF_INLINE bool tf_py_int_read(PyObject *value, int64_t *result) {
     return !overflow;
 }
 
+TF_INLINE bool tf_py_builder_put_float32(tf_py_builder *builder, double number) {
+    ((float *)builder->slots)[builder->length] = (float)number;
+    return isfinite((float)number);
+}
+
 TF_INLINE bool tf_py_builder_put_ascii(tf_py_builder *builder, PyObject *text) {
     int64_t *offsets = (int64_t *)builder->slots + builder->length;
     int64_t size = PyUnicode_GET_LENGTH(text);
@@ -99,6 +104,8 @@ TF_INLINE int tf_py_builder_append(tf_py_builder *builder, PyObject *value) {
         ((double *)builder->slots)[row] = PyFloat_AS_DOUBLE(value);
     else if (builder->id == TF_INT64)
         stored = tf_py_int_read(value, (int64_t *)builder->slots + row);
+    else if (builder->id == TF_FLOAT32)
+        stored = tf_py_builder_put_float32(builder, PyFloat_AS_DOUBLE(value));
     else if (builder->id == TF_BOOL)
         tf_bits_set(builder->slots, row, value == Py_True);
     else

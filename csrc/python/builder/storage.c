@@ -53,6 +53,7 @@ int tf_py_node_grow(tf_py_node *node) {
 void tf_py_node_retype(tf_py_node *node, const tf_type *type) {
     static PyTypeObject *const quick[TF_STRUCT + 1] = {[TF_BOOL] = &PyBool_Type,
                                                        [TF_INT64] = &PyLong_Type,
+                                                       [TF_FLOAT32] = &PyFloat_Type,
                                                        [TF_FLOAT64] = &PyFloat_Type,
                                                        [TF_STRING] = &PyUnicode_Type};
     const tf_type *before = node->type;
