@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from harness import Report
+from harness import Report, median_pair
 
 # torchframe imports NumPy, so one process times both, and the noise between processes cancels.
 IMPORT = """
@@ -35,8 +35,7 @@ def measure(code: str) -> list[float]:
 
 
 def import_time(report: Report) -> None:
-    rounds = sorted((measure(IMPORT) for _ in range(21)), key=lambda pair: pair[0] / pair[1])
-    ours, numpy = rounds[len(rounds) // 2]
+    ours, numpy = median_pair([measure(IMPORT) for _ in range(21)])
     report.ratio("import", ours, "import numpy", numpy, 1 / 1.2)
 
 

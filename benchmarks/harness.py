@@ -3,7 +3,7 @@
 import gc
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +50,11 @@ def race(
             time.sleep(0.02)  # some peers' threads spin for a while after their work
             samples[name].append(timed(call, calls[name]))
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
+
+
+def median_pair(pairs: Sequence[Sequence[float]]) -> Sequence[float]:
+    """Of pairs of times taken back to back, the one with the median ratio."""
+    return sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
 
 
 def timed(call: Contender, count: int = 1) -> float:

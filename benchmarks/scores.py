@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import torchframe as ta
-from harness import Report, race, timed
+from harness import Report, median_pair, race, timed
 from torchframe import dtypes as dt
 
 SCORES = {"Japanese": [60, 40, 50, 60], "Math": [90, 10, 30, 40], "English": [70, 20, 80, 40]}
@@ -79,8 +79,8 @@ def small_table(report: Report) -> None:
     for form in FORMS:
         race({"ours": new_call(form, ours), "pandas": pandas}, rounds=1, turn=0)
         # A new function each round: its interpreted calls and its compiling are part of the time.
-        rounds = [(timed(new_call(form, ours), 1000), timed(pandas, 1000)) for _ in range(15)]
-        mine, peer = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
+        rounds = [(timed(new_call(form, ours), 1000), timed(pandas, 1000)) for _ in range(21)]
+        mine, peer = (1000 * seconds for seconds in median_pair(rounds))
         report.ratio(f"4 rows, 1,000 calls ({form})", mine, "pandas.apply", peer, 150)
     times = race({"ours": lambda: ta.DataFrame(SCORES), "pandas": lambda: pd.DataFrame(SCORES)})
     report.ratio("build the 4-row frame", times["ours"], "pandas", times["pandas"], 100)

@@ -60,7 +60,7 @@ def test_small_frames_compile_once_it_pays():
     function, _ = define("def f(x): return x + 1")
     four = COLUMN[:4]
     assert python_calls(lambda: four.map(function))[0] == ["f"] * 4
-    for _ in range(2000):
+    for _ in range(20):
         four.map(function)
     assert python_calls(lambda: four.map(function))[0] == []
 
@@ -237,3 +237,13 @@ def test_a_stack_too_deep_for_the_compiler_is_not_held_against_the_function():
 
     assert at_the_limit()[-1] == 3000
     assert agrees(function)
+
+
+def test_a_global_that_keeps_changing_does_not_keep_compiling():
+    function, scope = define("def f(x): return x * K")
+
+    def loop():
+        for scope["K"] in range(1000):
+            COLUMN[:4].map(function)
+
+    assert python_calls(loop)[0].count("compile_function") == 2

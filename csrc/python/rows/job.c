@@ -8,22 +8,22 @@ static int choose_columns(tf_py_job *job, PyObject *columns) {
                      Py_TYPE(columns)->tp_name, PyUnicode_Check(columns) ? "; put it in []" : "");
         return -1;
     }
-    job->names = PySequence_Tuple(columns);
-    if (!job->names)
-        return -1;
-    job->n_columns = PyTuple_GET_SIZE(job->names);
+    job->n_columns = PySequence_Fast_GET_SIZE(columns);
     if (job->n_columns > TF_PY_JOB_INLINE) {
         tf_error error;
-        job->columns = tf_alloc(2 * job->n_columns + 1, sizeof(void *), &error);
+        job->columns = tf_alloc(3 * job->n_columns + 1, sizeof(void *), &error);
         if (!job->columns)
             return tf_py_raise(&error), -1;
-        job->arguments = (PyObject **)(job->columns + job->n_columns) + 1;
+        job->positions = (Py_ssize_t *)(job->columns + job->n_columns);
+        job->arguments = (PyObject **)(job->positions + job->n_columns) + 1;
     }
     for (Py_ssize_t k = 0; k < job->n_columns; k++) {
-        Py_ssize_t position = tf_py_table_require(job->table, PyTuple_GET_ITEM(job->names, k));
-        if (position < 0)
+        PyObject *name = PySequence_GetItem(columns, k);
+        job->positions[k] = name ? tf_py_table_require(job->table, name) : -1;
+        Py_XDECREF(name);
+        if (job->positions[k] < 0)
             return -1;
-        job->columns[k] = job->table->columns[position];
+        job->columns[k] = job->table->columns[job->positions[k]];
     }
     return 0;
 }
@@ -34,6 +34,7 @@ int tf_py_job_init(tf_py_job *job, PyObject *self, PyObject *function, tf_py_mod
     job->function = function;
     job->mode = mode;
     job->columns = job->inline_columns;
+    job->positions = job->inline_positions;
     job->arguments = job->inline_arguments + 1;
     if (Py_IS_TYPE(self, tf_py_column_type)) {
         job->columns[0] = ((tf_py_column *)self)->column;
@@ -59,7 +60,6 @@ void tf_py_job_clear(tf_py_job *job) {
         tf_free(job->columns);
     tf_type_release(job->type);
     Py_XDECREF(job->row);
-    Py_XDECREF(job->names);
     Py_XDECREF(job->table);
 }
 
@@ -187,9 +187,11 @@ int tf_py_job_interpret(tf_py_job *job, tf_py_builder *results, int64_t start) {
 
 /* Adds a cell under its column's name, or under None for a lone column. */
 static void add_cell(PyObject *values, const tf_py_job *job, int64_t k, int64_t position) {
-    PyObject *names = job->by_row ? job->table->names : job->names;
+    PyObject *name = job->table
+                         ? PyTuple_GET_ITEM(job->table->names, job->by_row ? k : job->positions[k])
+                         : Py_None;
     PyObject *value = tf_py_cell(job->columns[k], position);
-    if (!value || PyDict_SetItem(values, names ? PyTuple_GET_ITEM(names, k) : Py_None, value) < 0)
+    if (!value || PyDict_SetItem(values, name, value) < 0)
         PyErr_Clear();
     Py_XDECREF(value);
 }

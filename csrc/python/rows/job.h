@@ -16,17 +16,18 @@ typedef struct {
     bool skip_nulls;
     const tf_type *type; /* of the results, or NULL to infer it */
     tf_py_table *table;  /* NULL for a column */
-    PyObject *names;     /* of the arguments, as a tuple; NULL for a column or a row */
 
     /* The function gets a row of these columns, or else each of them as an argument. */
     bool by_row;
-    tf_column **columns; /* borrowed */
+    tf_column **columns;   /* borrowed */
+    Py_ssize_t *positions; /* of the arguments in the table */
     Py_ssize_t n_columns;
     int64_t n_rows;
 
     tf_py_row *row;       /* reused, unless the function keeps it */
     PyObject **arguments; /* with a free slot in front, for vectorcall */
     tf_column *inline_columns[TF_PY_JOB_INLINE];
+    Py_ssize_t inline_positions[TF_PY_JOB_INLINE];
     PyObject *inline_arguments[1 + TF_PY_JOB_INLINE];
 } tf_py_job;
 

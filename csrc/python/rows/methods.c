@@ -52,7 +52,8 @@ static int choose_null_handling(tf_py_job *job, PyObject *na_action) {
 }
 
 static int check_function(const char *method, PyObject *function, bool may_be_dict) {
-    if (PyCallable_Check(function) || (may_be_dict && PyDict_Check(function)))
+    if (PyFunction_Check(function) || PyCallable_Check(function) ||
+        (may_be_dict && PyDict_Check(function)))
         return 0;
     PyErr_Format(PyExc_TypeError, "%s() takes a function%s, not %s", method,
                  may_be_dict ? " or a dict" : "", Py_TYPE(function)->tp_name);

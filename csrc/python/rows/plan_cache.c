@@ -14,12 +14,13 @@ enum {
      * seen keeps every pattern of calls within twice its best time, a changing global included.
      */
     ROWS_WORTH_COMPILING = 2000,
-    ROWS_WORTH_STARTING = 3, /* and starting the machine, as this many */
+    /* A function called this often is in a loop, and gets one plan however small its frames. */
+    CALLS_WORTH_COMPILING = 16,
 };
 
 typedef struct {
     PyObject *key;
-    int64_t rows; /* interpreted for want of a plan */
+    int64_t rows, calls; /* interpreted for want of a plan */
     tf_py_plan *plans[MOST_PLANS];
 } entry;
 
@@ -79,8 +80,8 @@ static tf_py_plan *look_up(PyObject *key, const tf_py_job *job, bool *due) {
         if (tf_py_plan_suits(cache[0].plans[i], job))
             plan = put_first(cache[0].plans[i], i);
     if (!plan) {
-        cache[0].rows += tf_max(0, job->n_rows - ROWS_WORTH_STARTING);
-        *due = cache[0].rows >= ROWS_WORTH_COMPILING;
+        cache[0].rows += job->n_rows;
+        *due = cache[0].rows >= ROWS_WORTH_COMPILING || ++cache[0].calls == CALLS_WORTH_COMPILING;
     }
     release_entry(&dropped);
     return plan;

@@ -52,6 +52,9 @@ def cases_of(graph: Graph, value: Value, mask: int) -> Cases:
 
 def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Value:
     """Applies `operation` case by case. Rows where it fails are handed back and leave the mask."""
+    if graph.mask != EMPTY and Choice not in map(type, operands):
+        return _attempt(graph, operation, operands)
+
     combinations: list[tuple[int, tuple[Value, ...]]] = [(graph.mask, ())]
     for operand in operands:
         combinations = [
@@ -65,15 +68,20 @@ def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Val
     results: Cases = []
     survivors = EMPTY
     for graph.mask, chosen in combinations:
-        try:
-            result = operation(*chosen)
-        except (Raises, Unsupported) as failure:
-            graph.give_up(failure)
+        result = _attempt(graph, operation, chosen)
         if graph.mask != EMPTY:
             results.append((graph.mask, result))
             survivors = graph.either(survivors, graph.mask)
     graph.mask = survivors
     return merge(graph, results)
+
+
+def _attempt(graph: Graph, operation: Callable[..., Value], operands: tuple[Value, ...]) -> Value:
+    try:
+        return operation(*operands)
+    except (Raises, Unsupported) as failure:
+        graph.give_up(failure)
+        return UNBOUND
 
 
 def fork(
