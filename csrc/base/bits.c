@@ -19,8 +19,20 @@ int64_t tf_bits_count(const void *bits, int64_t start, int64_t count) {
                                              : count_bits(bits, start, count);
 }
 
+static bool line_is_clear(const uint8_t *bytes) {
+    uint64_t words[8], any = 0;
+    memcpy(words, bytes, sizeof words);
+    for (int w = 0; w < 8; w++)
+        any |= words[w];
+    return any == 0;
+}
+
 int64_t tf_bits_find(const void *bits, int64_t start, int64_t end) {
-    for (; start < end; start += 64) {
+    /* Most bitmaps searched are nearly empty, so whole cache lines are passed over at once. */
+    for (; start < end; start = (start | 63) + 1) {
+        while (start % 64 == 0 && start + 512 < end &&
+               line_is_clear((const uint8_t *)bits + start / 8))
+            start += 512;
         uint64_t word = tf_bits_load(bits, start, tf_min(64, end - start));
         if (word)
             return start + __builtin_ctzll(word);
