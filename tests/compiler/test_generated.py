@@ -1,6 +1,6 @@
 """Both tiers against CPython, on functions and data made from a seed.
 
-TORCHFRAME_TEST_SEEDS=1000 runs a longer search.
+TORCHFRAME_TEST_SEEDS=100 runs a longer search.
 """
 
 import os
