@@ -19,6 +19,12 @@ typedef struct {
     int64_t size;
 } tf_text;
 
+/*
+ * Spare values after each array that a host sees. NumPy before 2.0.2 takes adjacent arrays for
+ * overlapping ones, and then computes with libm, which gives other bits.
+ */
+enum { TF_HOST_GAP = 8 };
+
 /* A function from outside the machine, such as a loop of NumPy's. Embed it in its own state. */
 typedef struct tf_host {
     /* Computes results[i] from each arguments[k][i], or else sets bit i of `failed`. */

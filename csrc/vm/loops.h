@@ -184,7 +184,8 @@ TF_LOOP(test_text, bool (*test)(tf_text, tf_text)) {
 /* ---- Hosts see only the lanes that run, packed together. ---- */
 
 TF_LOOP(host) {
-    tf_scalar packed[TF_MOST_ARGUMENTS][TF_BLOCK_ROWS], results[TF_BLOCK_ROWS];
+    tf_scalar packed[TF_MOST_ARGUMENTS + 1][TF_BLOCK_ROWS + TF_HOST_GAP];
+    tf_scalar *results = packed[TF_MOST_ARGUMENTS];
     uint16_t rows[TF_BLOCK_ROWS];
     int count = 0;
     for (int w = 0; w < block->n_words; w++)

@@ -182,7 +182,7 @@ def test_numpy_functions(source):
 )
 def test_pythons_functions_on_numpy_scalars(call):
     for wrap, kind in WRAPPERS.items():
-        check(call.replace("$", f"{wrap}(a)"), kind)
+        check(call.replace("$", f"{wrap}(a)"), kind, compiles=kind != "bool")
 
 
 def test_powers_of_numpy_integers():

@@ -80,7 +80,7 @@ static void call_ufunc(const tf_host *base, int count, tf_scalar *const *argumen
     const py_host *host = (const py_host *)base;
     int n = host->n_arguments;
     assert(n >= 1);
-    uint64_t narrow[TF_MOST_ARGUMENTS + 1][TF_BLOCK_ROWS];
+    uint64_t narrow[TF_MOST_ARGUMENTS + 1][TF_BLOCK_ROWS + TF_HOST_GAP];
     char *data[TF_MOST_ARGUMENTS + 1];
     for (int k = 0; k <= n; k++) {
         tf_scalar *wide = k < n ? arguments[k] : results;

@@ -54,6 +54,8 @@ def _host(
     require_numbers(name, *arguments)
     if not 1 <= len(arguments) <= _MOST_ARGUMENTS:
         raise Unsupported(f"{name} of {len(arguments)} numbers")
+    if any(argument.type is np.bool_ for argument in arguments):
+        raise Unsupported(f"{name} of np.bool")  # as an index it warns, in some versions
     if any(argument.type in NUMPY for argument in arguments):
         # They are passed as Python's numbers, which the function may take where it refuses them.
         samples = [sample(argument) for argument in arguments]
