@@ -83,26 +83,6 @@ tf_status tf_decode_list_views(tf_column *result, const int64_t *starts, const i
     return result->children[0] ? TF_OK : error->status;
 }
 
-/* A uint64 past the range of int64 comes out negative. */
-TF_INLINE int64_t integer_at(const void *values, tf_type_id id, int64_t row) {
-    switch (id) {
-    case TF_INT8:
-        return ((const int8_t *)values)[row];
-    case TF_INT16:
-        return ((const int16_t *)values)[row];
-    case TF_INT32:
-        return ((const int32_t *)values)[row];
-    case TF_UINT8:
-        return ((const uint8_t *)values)[row];
-    case TF_UINT16:
-        return ((const uint16_t *)values)[row];
-    case TF_UINT32:
-        return ((const uint32_t *)values)[row];
-    default:
-        return ((const int64_t *)values)[row];
-    }
-}
-
 enum { BLOCK_ROWS = 1 << 16 };
 
 /* Indices to positions. A null index gets the position just past the dictionary. */
@@ -120,7 +100,7 @@ static int64_t look_up(const lookup *job, int64_t row, int64_t end) {
     int64_t n_values = job->n_values, *positions = job->positions;
     for (; row < end; row++) {
         bool valid = tf_column_is_valid(job->indices, row);
-        int64_t index = integer_at(values, id, row);
+        int64_t index = tf_integer_at(values, id, row);
         if (TF_UNLIKELY((uint64_t)index >= (uint64_t)n_values) && valid)
             break;
         positions[row] = valid ? index : n_values;
@@ -169,7 +149,7 @@ static tf_status expand_runs(const tf_column *ends, int64_t n_values, int64_t st
     for (int64_t run = 0; row < length; run++) {
         if (run >= tf_min(ends->length, n_values))
             return TF_FAIL(error, TF_VALUE_ERROR, "the runs end before row %lld", (long long)row);
-        int64_t end = integer_at(tf_column_values(ends), ends->type->id, run);
+        int64_t end = tf_integer_at(tf_column_values(ends), ends->type->id, run);
         if (end <= previous || !tf_column_is_valid(ends, run))
             return TF_FAIL(error, TF_VALUE_ERROR, "the end of run %lld is null or out of order",
                            (long long)run);

@@ -2,31 +2,17 @@
 #ifndef TF_VM_NUMBERS_H
 #define TF_VM_NUMBERS_H
 
-#include "column/type.h"
+#include "column/column.h"
 #include "vm/scalar.h"
 
 #include <float.h>
 
 TF_INLINE tf_scalar tf_number_get(tf_type_id type, const void *values, int64_t i) {
-    switch (type) {
-    case TF_INT8:
-        return (tf_scalar){.i = (int64_t)((const int8_t *)values)[i]};
-    case TF_INT16:
-        return (tf_scalar){.i = ((const int16_t *)values)[i]};
-    case TF_INT32:
-    case TF_DATE:
-        return (tf_scalar){.i = ((const int32_t *)values)[i]};
-    case TF_UINT8:
-        return (tf_scalar){.u = ((const uint8_t *)values)[i]};
-    case TF_UINT16:
-        return (tf_scalar){.u = ((const uint16_t *)values)[i]};
-    case TF_UINT32:
-        return (tf_scalar){.u = ((const uint32_t *)values)[i]};
-    case TF_FLOAT32:
+    if (type == TF_FLOAT32)
         return (tf_scalar){.f = ((const float *)values)[i]};
-    default:
-        return (tf_scalar){.u = ((const uint64_t *)values)[i]};
-    }
+    if (type == TF_FLOAT64)
+        return (tf_scalar){.f = ((const double *)values)[i]};
+    return (tf_scalar){.i = tf_integer_at(values, type, i)};
 }
 
 /* Returns whether the value fits. Types of 8 bytes take any bits. */
