@@ -1,4 +1,4 @@
-/* What the processor offers: instruction sets, chosen at run time, and cores. */
+/* The processor's instruction sets, chosen at run time. */
 #ifndef TF_BASE_CPU_H
 #define TF_BASE_CPU_H
 
@@ -26,8 +26,5 @@ tf_simd tf_simd_widest(void);
 /* The variant that kernels use: the baseline until one is selected. */
 tf_simd tf_simd_current(void);
 void tf_simd_select(tf_simd simd);
-
-/* The cores this process may use, given its affinity mask and its cgroup's quota. */
-int tf_cpu_count(void);
 
 #endif

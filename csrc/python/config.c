@@ -2,6 +2,7 @@
 #include "python/module.h"
 
 #include "base/cpu.h"
+#include "base/limits.h"
 #include "base/pool.h"
 
 static PyObject *get_num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
@@ -20,7 +21,7 @@ static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *argument
 }
 
 static PyObject *cpu_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    return PyLong_FromLong((long)tf_min(tf_cpu_count(), TF_POOL_MOST_THREADS));
+    return PyLong_FromLong((long)tf_min(tf_limits_cores(), TF_POOL_MOST_THREADS));
 }
 
 static PyObject *simd_variants(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {

@@ -1,0 +1,15 @@
+/* How much of the machine this process may use, given its affinity mask and its cgroups. */
+#ifndef TF_BASE_LIMITS_H
+#define TF_BASE_LIMITS_H
+
+#include "base/compiler.h"
+
+int tf_limits_cores(void);
+
+/*
+ * The bytes that can still be filled without swapping or being killed. The system grants larger
+ * requests, so ask before making a result that is far larger than its inputs. It reads files.
+ */
+int64_t tf_limits_memory(void);
+
+#endif
