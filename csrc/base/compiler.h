@@ -24,4 +24,18 @@ TF_INLINE int64_t tf_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+TF_INLINE int64_t tf_clamp(int64_t value, int64_t least, int64_t most) {
+    return tf_max(least, tf_min(value, most));
+}
+
+/* How many pieces of `size` hold `count`. */
+TF_INLINE int64_t tf_pieces(int64_t count, int64_t size) {
+    return (count + size - 1) / size;
+}
+
+/* How many bits hold `value`. */
+TF_INLINE int tf_bit_length(uint64_t value) {
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
 #endif

@@ -13,6 +13,7 @@ typedef enum {
     TF_INDEX_ERROR,
     TF_OVERFLOW_ERROR,
     TF_ZERO_DIVISION_ERROR,
+    TF_STOPPED, /* by whoever watches the progress, who knows why */
 } tf_status;
 
 /* Needs no initialising, and is meaningful only after a failure. */

@@ -1,6 +1,8 @@
 #include "python/binding.h"
 
 void *tf_py_raise(const tf_error *error) {
+    if (error->status == TF_STOPPED) /* by an exception, which is still set */
+        return NULL;
     PyObject *const types[] = {
         [TF_OK] = PyExc_SystemError,
         [TF_MEMORY_ERROR] = PyExc_MemoryError,

@@ -1,0 +1,106 @@
+#define _GNU_SOURCE
+#define _DARWIN_C_SOURCE
+#include "base/progress.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <time.h>
+
+static const double WORTH_SHARING = 60e3; /* a sleeping worker takes about half of this to join */
+static const double WORTH_CLOCKING = 1e6;
+static const double WAVE = 40e6;
+static const double LARGE_PART = 100e6;
+static const double SECONDS_BETWEEN_WATCHES = 0.1; /* the watcher may have to wait for the GIL */
+
+void tf_progress_expect(tf_progress *progress, double cost) {
+    if (progress)
+        progress->expected += cost;
+}
+
+static bool time_to_watch(tf_progress *progress) {
+    if (progress->unclocked < WORTH_CLOCKING)
+        return false;
+    progress->unclocked = 0;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
+    bool due = progress->watched_at > 0 && now - progress->watched_at >= SECONDS_BETWEEN_WATCHES;
+    if (due || progress->watched_at == 0)
+        progress->watched_at = now;
+    return due;
+}
+
+tf_status tf_progress_advance(tf_progress *progress, double cost, tf_error *error) {
+    if (!progress)
+        return TF_OK;
+    progress->done += cost;
+    progress->unclocked += cost;
+    if (!time_to_watch(progress))
+        return TF_OK;
+    double fraction = progress->expected > 0 ? progress->done / progress->expected : 0;
+    progress->fraction = fmax(progress->fraction, fmin(fraction, 0.99));
+    if (progress->watch(progress->watcher, progress->fraction))
+        return TF_OK;
+    return TF_FAIL(error, TF_STOPPED, "stopped");
+}
+
+typedef struct {
+    tf_task *task;
+    void *context;
+    int64_t first;
+} wave;
+
+static void run_in_wave(void *context, int64_t index) {
+    const wave *self = context;
+    self->task(self->context, self->first + index);
+}
+
+tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, int64_t count,
+                          double cost, tf_error *error) {
+    if (!progress || (double)count * cost < WORTH_SHARING) {
+        for (int64_t i = 0; i < count; i++)
+            task(context, i);
+        return tf_progress_advance(progress, (double)count * cost, error);
+    }
+    int64_t size = tf_pool_size() * (int64_t)ceil(WAVE / cost);
+    for (wave next = {task, context, 0}; next.first < count; next.first += size) {
+        int64_t tasks = tf_min(size, count - next.first);
+        tf_pool_run(run_in_wave, &next, tasks);
+        TF_TRY(tf_progress_advance(progress, (double)tasks * cost, error));
+    }
+    return TF_OK;
+}
+
+typedef struct {
+    tf_part *part;
+    void *context;
+    atomic_bool failed;
+    tf_error error; /* of the first part to fail */
+} parts;
+
+static void run_part(void *context, int64_t index) {
+    parts *self = context;
+    tf_error error;
+    if (!self->failed && self->part(self->context, index, NULL, &error) &&
+        !atomic_exchange(&self->failed, true))
+        self->error = error;
+}
+
+tf_status tf_progress_run_parts(tf_progress *progress, tf_part *part, void *context, int64_t count,
+                                double cost, tf_error *error) {
+    if (progress && cost < LARGE_PART && 2 * count > tf_pool_size()) {
+        parts all = {.part = part, .context = context};
+        TF_TRY(tf_progress_run(progress, run_part, &all, count, cost, error));
+        if (all.failed)
+            *error = all.error;
+        return all.error.status;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        double before = progress ? progress->done : 0;
+        TF_TRY(part(context, i, progress, error));
+        if (progress) /* whatever the part counted for itself */
+            progress->done = before;
+        TF_TRY(tf_progress_advance(progress, cost, error));
+    }
+    return TF_OK;
+}
