@@ -1,0 +1,89 @@
+/* The kernels for two samples on lines. See kernels.h for what each does. */
+#ifndef TF_DCOR_SIMD_COUPLES_H
+#define TF_DCOR_SIMD_COUPLES_H
+
+#include "base/sum.h"
+#include "dcor/simd/vector.h"
+
+enum {
+    WAYS = TF_SPLIT_WAYS / LANES, /* vectors, with a lane for each way */
+    RUN = 64,                     /* couples added up plainly, before a compensated step */
+};
+
+/* Windows into this have ones in the lanes before, at or after a given one. */
+static const _Alignas(64) double STEPS[] = {
+    1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, /* before */
+    0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, /* at */
+    0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, /* after */
+};
+
+HELPER const double *lanes_before(int64_t lane) {
+    return STEPS + 8 - lane;
+}
+
+HELPER const double *lane_at(int64_t lane) {
+    return STEPS + 23 - lane;
+}
+
+HELPER const double *lanes_after(int64_t lane) {
+    return STEPS + 39 - lane;
+}
+
+/* A couple has a smaller x than all before it, so it adds x times Σ min(y, their y). */
+KERNEL double leaf(const tf_couple *couples, int64_t count) {
+    vector total = {0};
+    for (int64_t start = 0; start < count; start += LANES) {
+        double xs[LANES] = {0}, ys[LANES] = {0};
+        int64_t length = tf_min(LANES, count - start);
+        for (int64_t i = 0; i < length; i++) {
+            xs[i] = couples[start + i].x;
+            ys[i] = couples[start + i].y;
+        }
+        vector y = load(ys, 0), even = {0}, odd = {0};
+        for (int64_t i = 0; i < start; i += 2) {
+            even += minimum(y, splat(couples[i].y));
+            odd += minimum(y, splat(couples[i + 1].y));
+        }
+        UNROLLED for (int i = 0; i < LANES - 1; i++) {
+            even = multiply_add(minimum(y, splat(ys[i])), load(lanes_after(i), 0), even);
+        }
+        total = multiply_add(load(xs, 0), even + odd, total);
+    }
+    return sum_lanes(total);
+}
+
+/*
+ * Here Σ min(y, their y) is y for each earlier couple that went an earlier way, and their own y
+ * for those that went a later way. Each lane keeps that count and that sum for its way.
+ */
+KERNEL double split(const tf_couple *couples, int64_t count, int64_t first, int shift,
+                    tf_couple *ways[TF_SPLIT_WAYS]) {
+    vector larger[WAYS] = {0}, smaller[WAYS] = {0}, lost[WAYS] = {0};
+    tf_sum total = {0};
+    for (int64_t start = 0; start < count; start += RUN) {
+        vector recent[WAYS] = {0}, terms[WAYS] = {0};
+        UNROLLED for (int v = 0; v < WAYS; v++) {
+            recent[v] = lost[v];
+        }
+        for (int64_t i = start, end = tf_min(start + RUN, count); i < end; i++) {
+            vector x = splat(couples[i].x), y = splat(couples[i].y);
+            int64_t way = (couples[i].place - first) >> shift;
+            *ways[way]++ = couples[i];
+            UNROLLED for (int v = 0; v < WAYS; v++) {
+                vector minima = multiply_add(y, larger[v], smaller[v]) + recent[v];
+                terms[v] = multiply_add(x * load(lane_at(way), v), minima, terms[v]);
+                larger[v] += load(lanes_after(way), v);
+                recent[v] = multiply_add(y, load(lanes_before(way), v), recent[v]);
+            }
+        }
+        UNROLLED for (int v = 0; v < WAYS; v++) {
+            vector sum = smaller[v] + recent[v], taken = sum - smaller[v];
+            lost[v] = (smaller[v] - (sum - taken)) + (recent[v] - taken);
+            smaller[v] = sum;
+            tf_sum_add(&total, sum_lanes(terms[v]));
+        }
+    }
+    return tf_sum_value(total);
+}
+
+#endif

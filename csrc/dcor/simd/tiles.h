@@ -1,0 +1,145 @@
+/* The kernels over tiles of a distance matrix. See kernels.h for what each does. */
+#ifndef TF_DCOR_SIMD_TILES_H
+#define TF_DCOR_SIMD_TILES_H
+
+#include "dcor/simd/power.h"
+
+enum {
+    /* A patch of a tile is summed in registers: ROWS rows of ACROSS vectors. */
+    ROWS = 4,
+    ACROSS = LANES == 8 ? 4 : 2,
+    /* So many axes are summed at a time, which keeps both blocks in the L1 cache. */
+    DEPTH = 48,
+};
+
+typedef struct {
+    vector at[ROWS][ACROSS];
+} patch;
+
+/* Differences are taken directly: |a|² + |b|² - 2 a·b would lose close pairs. */
+HELPER patch sum_squares(const tf_strip *a, const tf_strip *b, int64_t depth, int row, int column) {
+    patch sums = {0};
+    for (int64_t k = 0; k < depth; k++) {
+        UNROLLED for (int r = 0; r < ROWS; r++) {
+            UNROLLED for (int c = 0; c < ACROSS; c++) {
+                vector difference = load(b[k].at, column + c) - a[k].at[row + r];
+                sums.at[r][c] = multiply_add(difference, difference, sums.at[r][c]);
+            }
+        }
+    }
+    return sums;
+}
+
+HELPER vector less_both(vector entries, const tf_strip *g_a, int row, const tf_strip *g_b,
+                        int column) {
+    return entries - g_a->at[row] - load(g_b->at, column);
+}
+
+/* Sums `depth` more axes into the tile. With g, they are the last, and it takes the roots. */
+HELPER void add_axes(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_t depth, bool first,
+                     bool last, const tf_strip *g_a, const tf_strip *g_b) {
+    for (int row = 0; row < TF_BLOCK; row += ROWS) {
+        for (int column = 0; column < STRIP; column += ACROSS) {
+            patch sums = sum_squares(a, b, depth, row, column);
+            UNROLLED for (int r = 0; r < ROWS; r++) {
+                UNROLLED for (int c = 0; c < ACROSS; c++) {
+                    double *out = tile->rows[row + r].at;
+                    vector sum = first ? sums.at[r][c] : sums.at[r][c] + load(out, column + c);
+                    store(out, column + c,
+                          last ? less_both(root(sum), g_a, row + r, g_b, column + c) : sum);
+                }
+            }
+        }
+    }
+}
+
+KERNEL void squares(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_t width) {
+    add_axes(tile, a, b, tf_min(DEPTH, width), true, false, NULL, NULL);
+    for (int64_t k = DEPTH; k < width; k += DEPTH)
+        add_axes(tile, a + k, b + k, tf_min(DEPTH, width - k), false, false, NULL, NULL);
+}
+
+KERNEL void lengths(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_t width,
+                    const tf_strip *g_a, const tf_strip *g_b) {
+    if (width == 1) {
+        for (int row = 0; row < TF_BLOCK; row++) {
+            UNROLLED for (int column = 0; column < STRIP; column++) {
+                vector_bits difference = (vector_bits)(load(b->at, column) - a->at[row]);
+                vector length = (vector)(difference & (uint64_t)INT64_MAX);
+                store(tile->rows[row].at, column, less_both(length, g_a, row, g_b, column));
+            }
+        }
+    } else if (width <= DEPTH) {
+        add_axes(tile, a, b, width, true, true, g_a, g_b);
+    } else {
+        /* The last axes are summed while the roots are taken. */
+        int64_t k = (width - 1) / DEPTH * DEPTH;
+        squares(tile, a, b, k);
+        add_axes(tile, a + k, b + k, width - k, false, true, g_a, g_b);
+    }
+}
+
+KERNEL void powers(tf_tile *tile, double exponent, const tf_strip *g_a, const tf_strip *g_b) {
+    for (int row = 0; row < TF_BLOCK; row++) {
+        double *out = tile->rows[row].at;
+        for (int column = 0; exponent != 1 && column < STRIP; column++)
+            store(out, column, power(load(out, column), exponent));
+        for (int column = 0; column < STRIP; column++)
+            store(out, column, less_both(load(out, column), g_a, row, g_b, column));
+    }
+}
+
+HELPER double sum_all(const vector sums[ACROSS]) {
+    vector total = sums[0];
+    UNROLLED for (int c = 1; c < ACROSS; c++) {
+        total += sums[c];
+    }
+    return sum_lanes(total);
+}
+
+KERNEL double moments(const tf_tile *tile, tf_strip *row_sums, tf_strip *column_sums) {
+    vector down[STRIP] = {0}, squared[ACROSS] = {0};
+    for (int row = 0; row < TF_BLOCK; row++) {
+        vector along = {0};
+        UNROLLED for (int column = 0; column < STRIP; column++) {
+            vector entries = load(tile->rows[row].at, column);
+            along = column ? along + entries : entries;
+            down[column] += entries;
+            squared[column % ACROSS] = multiply_add(entries, entries, squared[column % ACROSS]);
+        }
+        row_sums->at[row] += sum_lanes(along);
+    }
+    UNROLLED for (int column = 0; column < STRIP; column++) {
+        store(column_sums->at, column, load(column_sums->at, column) + down[column]);
+    }
+    return sum_all(squared);
+}
+
+KERNEL double dot(const tf_tile *a, const tf_tile *b) {
+    vector sums[STRIP] = {0}, total = {0};
+    for (int row = 0; row < TF_BLOCK; row++) {
+        UNROLLED for (int column = 0; column < STRIP; column++) {
+            vector left = load(a->rows[row].at, column), right = load(b->rows[row].at, column);
+            sums[column] = multiply_add(left, right, sums[column]);
+        }
+    }
+    UNROLLED for (int column = 0; column < STRIP; column++) {
+        total += sums[column];
+    }
+    return sum_lanes(total);
+}
+
+KERNEL double gathered_dot(const tf_strip *a, int64_t strips, const double *b,
+                           const int32_t *order) {
+    vector sums[ACROSS] = {0};
+    for (int64_t s = 0; s < strips; s++) {
+        UNROLLED for (int column = 0; column < STRIP; column++) {
+            vector picked = gather(b, order + (s * STRIP + column) * LANES);
+            sums[column % ACROSS] =
+                multiply_add(load(a[s].at, column), picked, sums[column % ACROSS]);
+        }
+    }
+    return sum_all(sums);
+}
+
+#endif
