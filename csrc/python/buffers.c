@@ -86,8 +86,7 @@ static PyObject *copy_columns(PyObject *Py_UNUSED(module), PyObject *argument) {
                                     .column_stride = vector ? 0 : PyArray_STRIDE(array, 1)});
 }
 
-/* A writable array of bytes, which takes over a buffer that nothing else uses. */
-static PyObject *array_owning(tf_buffer *buffer) {
+PyObject *tf_py_buffer_into_array(tf_buffer *buffer) {
     npy_intp size = buffer->size;
     PyObject *array = PyArray_SimpleNewFromData(1, &size, NPY_UINT8, tf_buffer_host(buffer));
     PyObject *base = array ? tf_py_buffer_wrap(buffer) : NULL;
@@ -116,7 +115,7 @@ static PyObject *join_arrays(PyObject *Py_UNUSED(module), PyObject *const *args,
     tf_status status = tf_copy_bytes(pieces, n_args + 1, &buffer, &error);
     tf_py_relock(state);
     tf_free(pieces);
-    return status ? tf_py_raise(&error) : array_owning(buffer);
+    return status ? tf_py_raise(&error) : tf_py_buffer_into_array(buffer);
 }
 
 static PyMethodDef functions[] = {

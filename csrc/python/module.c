@@ -28,6 +28,7 @@ static int (*const subjects[])(PyObject *module) = {
     tf_py_plan_init,
     tf_py_row_functions_init,
     tf_py_operators_init,
+    tf_py_dcor_init,
     // clang-format on
 };
 

@@ -7,6 +7,16 @@ from torchframe import _display, _operators, _transform, _ufuncs  # noqa: F401
 from torchframe import _config, dtypes
 from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
+from torchframe._dcor import (
+    DcorTestResult,
+    bcdcor,
+    bcdcov,
+    dcor,
+    dcor_test,
+    dcov,
+    distance_matrix,
+    pdcor,
+)
 from torchframe._exchange import from_arrow, from_pandas
 from torchframe._explain import CompileError, Explanation
 
@@ -19,15 +29,23 @@ __all__ = [
     "Column",
     "CompileError",
     "DataFrame",
+    "DcorTestResult",
     "DeviceError",
     "Explanation",
     "Row",
+    "bcdcor",
+    "bcdcov",
     "column",
     "dataframe",
+    "dcor",
+    "dcor_test",
+    "dcov",
+    "distance_matrix",
     "dtypes",
     "from_arrow",
     "from_pandas",
     "get_num_threads",
+    "pdcor",
     "set_num_threads",
     "show_config",
 ]

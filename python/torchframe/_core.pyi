@@ -272,6 +272,17 @@ class DataFrame:
         na_action: Literal["ignore"] | None = None,
     ) -> Explanation: ...
     def apply(self, fn: _Function, axis: Literal[1, "columns"], **options: Any) -> Any: ...
+    def dcor(
+        self,
+        target: object = None,
+        bias_corrected: bool = False,
+        *,
+        exponent: float = 1.0,
+        nan_policy: Literal["raise", "omit"] = "omit",
+        numeric_only: bool = False,
+        device: Literal["cpu", "gpu"] = "cpu",
+        progress: bool | Callable[[float], object] | None = False,
+    ) -> DataFrame: ...
 
 @final
 class _Locator:
@@ -346,3 +357,17 @@ def dry_run(
 def operate(
     operation: int, a: tuple[Column, bool, bool], b: tuple[Column, bool, bool], /
 ) -> Column: ...
+
+# Unbiased, exponent, nan_policy, precomputed, device, permutations, seed.
+_DcorOptions: TypeAlias = tuple[bool, float, str, bool, str, int, int]
+_Report: TypeAlias = Callable[[float], object] | None
+
+def dcor(
+    samples: tuple[object, ...], options: _DcorOptions, report: _Report, /
+) -> tuple[float, float, int, bool, int]: ...
+def dcor_table(
+    samples: tuple[object, ...], options: _DcorOptions, report: _Report, /
+) -> NDArray[Any]: ...
+def distances(
+    samples: tuple[object, ...], options: _DcorOptions, report: _Report, /
+) -> NDArray[Any]: ...

@@ -1,0 +1,92 @@
+"""Whatever users hold their numbers in, as something that the distance statistics read in place.
+
+That is a frame, a flat column, or a plain NumPy vector or matrix of native numbers.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from torchframe import _core, dtypes
+from torchframe._core import Column, DataFrame
+from torchframe._exchange import arrow, dlpack, numpy_in, numpy_out, pandas_in
+from torchframe._exchange.common import Array, is_instance
+
+__all__ = ["convert"]
+
+_Sample = Array | Column | DataFrame
+
+
+def convert(data: Any, name: str) -> _Sample:
+    """An error gains the name of the argument."""
+    if isinstance(data, str | bytes):
+        raise TypeError(f"{name} is text, but distances need numbers")
+    try:
+        return _convert(data)
+    except (TypeError, ValueError, OverflowError) as error:
+        if type(error) not in (TypeError, ValueError, OverflowError):
+            raise
+        raise type(error)(f"cannot read {name} as numbers: {error}") from None
+
+
+def _convert(data: Any) -> _Sample:
+    if isinstance(data, Column):
+        return _from_column(data)
+    if isinstance(data, np.ndarray):
+        return _from_array(data)
+    if pandas_in.is_frame(data):
+        return pandas_in.frame(data.reset_index(drop=True), copy=False)
+    if pandas_in.is_column(data):
+        return _from_column(pandas_in.column(data, copy=False))
+    if arrow.is_exporter(data):
+        imported = arrow.from_arrow(data)
+        return _from_column(imported) if isinstance(imported, Column) else imported
+    if dlpack.is_tensor(data):
+        return _from_array(dlpack.as_array(_plain_tensor(data)))
+    if hasattr(data, "__array__"):
+        return _from_array(np.asanyarray(data))
+    if isinstance(data, Mapping) or _is_list_of_rows(data):
+        return DataFrame(data)
+    return _from_column(Column(data))
+
+
+def _is_list_of_rows(data: object) -> bool:
+    first = data[0] if isinstance(data, Sequence) and data else None
+    return isinstance(first, list | tuple | np.ndarray)
+
+
+def _plain_tensor(tensor: Any) -> Any:
+    """Without what DLPack or NumPy would refuse: a gradient, or a float that NumPy lacks."""
+    if not is_instance(tensor, "torch", "Tensor"):
+        return tensor
+    narrow = tensor.is_floating_point() and tensor.element_size() < 4
+    return (tensor.float() if narrow else tensor).detach().resolve_neg()
+
+
+def _from_array(array: Array) -> _Sample:
+    if array.ndim not in (1, 2):
+        raise ValueError(f"its shape must be (n,) or (n, d), not {array.shape}")
+    if array.dtype.kind in "biuf" and array.itemsize <= 8 and not hasattr(array, "mask"):
+        half = array.dtype.char == "e"
+        return np.asarray(array, np.float32 if half else array.dtype.newbyteorder("="))
+    return _from_column(Column(array)) if array.ndim == 1 else DataFrame(array)
+
+
+def _from_column(column: Column) -> _Sample:
+    """Structs give an axis for each field, and lists of one length an axis for each place."""
+    if (fields := _core.frame_from_struct(column)) is not None:
+        return fields
+    if not isinstance(column.dtype, dtypes.List):
+        return column
+    _, n_rows, _, values, _, children = _core.column_parts(column)
+    (items,) = children.values()
+    offsets = np.frombuffer(values, np.int64, n_rows + 1)
+    missing = numpy_out.unpack(column)[1]
+    lengths = np.diff(offsets) if missing is None else np.diff(offsets)[~missing]
+    width = int(lengths.max(initial=0))
+    if (lengths != width).any():
+        raise ValueError(f"its lists must have one length, not from {lengths.min()} to {width}")
+    places = (numpy_in.column(offsets[:-1] + k, False, missing) for k in range(width))
+    axes = {str(k): _core.decode_dictionary(place, items) for k, place in enumerate(places)}
+    return _core.frame_from_parts(axes, n_rows)

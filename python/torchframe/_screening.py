@@ -1,0 +1,50 @@
+"""The frames that go into `df.dcor` and come out of it."""
+
+from typing import Any
+
+import numpy as np
+
+from torchframe import _core, dtypes
+from torchframe._core import Column, DataFrame, DType
+from torchframe._exchange import numpy_in
+from torchframe._exchange.common import Array
+
+__all__ = ["as_matrix", "as_ranking", "split"]
+
+_NOT_NUMERIC = (dtypes.Carried, dtypes.List, dtypes.Map, dtypes.Struct)
+
+
+def split(frame: DataFrame, target: Any, numeric_only: bool) -> tuple[Any, ...]:
+    """The columns to correlate, and then the target, if there is one."""
+    named = [target] if isinstance(target, str) else target
+    if isinstance(named, list | tuple) and named and all(isinstance(name, str) for name in named):
+        target = frame[target if isinstance(target, str) else list(named)]
+    else:
+        named = ()
+    names = [
+        name
+        for name, dtype in frame.dtypes.items()
+        if name not in named and (not numeric_only or _is_numeric(dtype))
+    ]
+    if not names:
+        raise ValueError("the frame has no columns to correlate")
+    return (frame[names],) if target is None else (frame[names], target)
+
+
+def as_matrix(names: list[str], correlations: Array) -> DataFrame:
+    rows = correlations.reshape(len(names), len(names))
+    columns = {name: _column(row) for name, row in zip(names, rows, strict=True)}
+    return _core.frame_from_parts(columns, len(names), Column(names))
+
+
+def as_ranking(names: list[str], correlations: Array) -> DataFrame:
+    order = np.argsort(-correlations, stable=True)  # which puts NaN last
+    return DataFrame({"column": names, "dcor": _column(correlations)}).take(order)
+
+
+def _column(correlations: Array) -> Column:
+    return numpy_in.column(correlations, False, np.isnan(correlations))
+
+
+def _is_numeric(dtype: DType) -> bool:
+    return dtype not in (dtypes.string, dtypes.binary) and not isinstance(dtype, _NOT_NUMERIC)
