@@ -1,10 +1,15 @@
 """Times us and our peers in turn in one process, checks that all agree, and prints ratios."""
 
+import ctypes
 import gc
+import os
 import statistics
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,14 +40,26 @@ class Report:
 
 
 def race(
-    contenders: dict[str, Contender], *, rounds: int = 7, turn: float = 0.1
+    contenders: dict[str, Contender],
+    *,
+    yardsticks: dict[str, Contender] | None = None,
+    tolerance: float = 0,
+    rounds: int = 7,
+    turn: float = 0.1,
 ) -> dict[str, float]:
-    """The median seconds of one call of each. In each round each runs for about `turn` seconds."""
+    """The median seconds of one call of each. In each round each runs for about `turn` seconds.
+
+    The contenders' results must agree within `tolerance`. Yardsticks are only timed.
+    """
     first, *others = [_as_array(contender()) for contender in contenders.values()]
     for name, other in zip(list(contenders)[1:], others, strict=True):
-        np.testing.assert_array_equal(other, first, err_msg=f"{name} disagrees")
+        if tolerance:
+            np.testing.assert_allclose(other, first, 0, tolerance, err_msg=f"{name} disagrees")
+        else:
+            np.testing.assert_array_equal(other, first, err_msg=f"{name} disagrees")
     del first, others
 
+    contenders = contenders | (yardsticks or {})
     calls = {name: max(1, int(turn / timed(call))) for name, call in contenders.items()}
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
@@ -50,6 +67,16 @@ def race(
             time.sleep(0.02)  # some peers' threads spin for a while after their work
             samples[name].append(timed(call, calls[name]))
     return {name: statistics.median(seconds) for name, seconds in samples.items()}
+
+
+def load_c(name: str) -> ctypes.CDLL:
+    """A C file beside this one, compiled for this very processor."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = Path(__file__).with_name(name), Path(folder, "library.so")
+        flags = ["-O3", "-march=native", "-fno-math-errno", "-fopenmp-simd", "-pthread", "-fPIC"]
+        compiler = os.environ.get("CC", "cc")
+        subprocess.run([compiler, *flags, "-shared", source, "-o", library, "-lm"], check=True)
+        return ctypes.CDLL(library)
 
 
 def median_pair(pairs: Sequence[Sequence[float]]) -> Sequence[float]:

@@ -2,10 +2,6 @@
 
 import ctypes
 import math
-import os
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -14,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import torchframe as ta
-from harness import Report, race
+from harness import Report, load_c, race
 
 ROWS = 10_000_000
 
@@ -32,11 +28,7 @@ def branch(a: float, b: float) -> float:
 
 
 def load_fused() -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(__file__).with_name("fused.c"), Path(folder, "fused.so")
-        flags = ["-O3", "-march=native", "-pthread", "-shared", "-fPIC"]
-        subprocess.run([os.environ.get("CC", "cc"), *flags, source, "-o", library], check=True)
-        function = ctypes.CDLL(library).average
+    function = load_c("fused.c").average
     function.argtypes = [*[ctypes.c_void_p] * 3, ctypes.c_int64, ctypes.c_int, ctypes.c_int]
     return function
 

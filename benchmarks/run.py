@@ -3,6 +3,7 @@
 import sys
 from importlib.metadata import version
 
+import distance
 import flights
 import footprint
 import large
@@ -20,6 +21,12 @@ BENCHMARKS = {
         large.average,
         large.three_way_branch,
         large.filter_half,
+        distance.textbook,
+        distance.one_dimension,
+        distance.many_dimensions,
+        distance.all_pairs,
+        distance.permutations,
+        footprint.dcor_memory,
         footprint.memory,
         footprint.import_time,
     )
@@ -30,7 +37,7 @@ if __name__ == "__main__":
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
     ta.show_config()
-    peers = ("pandas", "polars", "numexpr", "numba")
+    peers = ("pandas", "polars", "numexpr", "numba", "dcor")
     print(f"peers       {', '.join(f'{name} {version(name)}' for name in peers)}\n")
     report = Report()
     for name in names:

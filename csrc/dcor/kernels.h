@@ -16,6 +16,11 @@ typedef struct {
     tf_strip rows[TF_BLOCK];
 } tf_tile;
 
+/* The sums of a tile's rows, not yet added across the lanes of a vector. */
+typedef struct {
+    _Alignas(64) double lanes[TF_BLOCK][8];
+} tf_row_sums;
+
 /* A row of two samples on lines, as line_product.c moves it about. */
 typedef struct {
     double x, y;   /* distances from the medians */
@@ -27,17 +32,17 @@ enum { TF_SPLIT_BITS = 3, TF_SPLIT_WAYS = 1 << TF_SPLIT_BITS, TF_LEAF_SIZE = 128
 typedef struct {
     /* `a` and `b` are `width` strips of coordinates. The squared distances between them. */
     void (*squares)(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_t width);
-    /* The distances, less g_i + g_j. */
+    /* The distances, to within about an ulp, less g_i + g_j. */
     void (*lengths)(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_t width,
                     const tf_strip *g_a, const tf_strip *g_b);
     /* Raises each entry, which is not negative, to a power in (0, 2], and takes off g_i + g_j. */
     void (*powers)(tf_tile *tile, double exponent, const tf_strip *g_a, const tf_strip *g_b);
     /* Adds to the sums of the rows and the columns, and returns the sum of the squares. */
-    double (*moments)(const tf_tile *tile, tf_strip *row_sums, tf_strip *column_sums);
+    double (*moments)(const tf_tile *tile, tf_row_sums *row_sums, tf_strip *column_sums);
     double (*dot)(const tf_tile *a, const tf_tile *b);
-    /* Σ a[j] b[order[j]], over whole strips. */
-    double (*gathered_dot)(const tf_strip *a, int64_t strips, const double *b,
-                           const int32_t *order);
+    /* Σ a[j] b[order[j]], over whole strips. With each it prefetches `ahead` lines of `next`. */
+    double (*gathered_dot)(const tf_strip *a, int64_t strips, const double *b, const int32_t *order,
+                           const double *next, int64_t ahead);
 
     /*
      * Both take couples with x descending, and sum min(x) min(y) over pairs of them: `leaf` over

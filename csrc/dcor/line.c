@@ -2,7 +2,10 @@
 
 #include "base/sum.h"
 
-enum { CHUNK = 2048 }; /* rows of a task */
+enum {
+    CHUNK = 2048, /* rows of a task */
+    AHEAD = 32,   /* rows, when prefetching */
+};
 
 typedef struct {
     const tf_axis *axis;
@@ -71,6 +74,9 @@ static void build_side(void *context, int64_t side) {
     tf_sum smaller = {0}, total = {0}, entries = {0}, rows = {0};
     for (int64_t larger = count - 1; larger >= 0; larger--) {
         tf_keyed item = items[side ? n - 1 - larger : larger];
+        if (larger >= AHEAD)
+            __builtin_prefetch(
+                &line.places[items[side ? n - 1 - larger + AHEAD : larger - AHEAD].row], 1);
         uint64_t key = item.key < self->least ? self->least : item.key;
         key = key > self->most ? self->most : key;
         double size = tf_key_difference(self->ordering->is_long, key, self->median, self->before);

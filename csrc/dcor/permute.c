@@ -65,7 +65,7 @@ tf_status tf_permute_lines(const tf_line *x, const tf_line *y, tf_permutations p
 /* Of one entry, by the cache that the matrix fits in. */
 static double gather_cost(int64_t n) {
     double bytes = (double)n * (double)n * sizeof(double);
-    return bytes < 16e6 ? 0.45 : 1.5;
+    return bytes < 16e6 ? 0.75 : 1.5;
 }
 
 static bool worth_storing(int64_t n, int64_t width, double exponent) {
@@ -156,13 +156,18 @@ static tf_status gather_band(void *context, int64_t a, tf_progress *progress, tf
     }
     const double *matrix = tf_buffer_host(self->moving->stored);
     double cost = (double)(strips * TF_BLOCK * TF_BLOCK) * gather_cost(n);
+    int held = tf_space_held(still, a);
+    int64_t ahead =
+        strips * TF_BLOCK > n / 8 ? n / 8 / strips : 0; /* unless most lines go unread */
     tf_status status = TF_OK;
     for (int64_t p = 0; status == TF_OK && p < self->permutations.count; p++) {
         const int32_t *order = (const int32_t *)(self->arranged + p * self->size) + a * TF_BLOCK;
         tf_sum upper = {0};
-        for (int i = 0; i < tf_space_held(still, a); i++)
-            tf_sum_add(&upper, still->kernels->gathered_dot(band + i * strips, strips,
-                                                            matrix + order[i] * n, order));
+        for (int i = 0; i < held; i++) {
+            const double *row = matrix + order[i] * n, *next = matrix + order[(i + 1) % held] * n;
+            tf_sum_add(&upper, still->kernels->gathered_dot(band + i * strips, strips, row, order,
+                                                            next, ahead));
+        }
         self->uppers[p * blocks + a] = tf_sum_value(upper);
         status = tf_progress_advance(progress, cost, error);
     }

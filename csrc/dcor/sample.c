@@ -34,8 +34,13 @@ TF_INLINE double load(const char *place, tf_type_id type, int width) {
 
 TF_INLINE void load_all(const tf_axis *axis, const tf_rows *rows, int64_t start, int64_t count,
                         double *restrict values, tf_type_id type, int width) {
-    for (int64_t i = 0; i < count; i++)
-        values[i] = load(axis->values + tf_rows_at(rows, start + i) * axis->stride, type, width);
+    if (!rows->kept && axis->stride == width)
+        for (int64_t i = 0; i < count; i++)
+            values[i] = load(axis->values + (start + i) * width, type, width);
+    else
+        for (int64_t i = 0; i < count; i++)
+            values[i] =
+                load(axis->values + tf_rows_at(rows, start + i) * axis->stride, type, width);
 }
 
 static void load_any(const tf_axis *axis, const tf_rows *rows, int64_t start, int64_t count,

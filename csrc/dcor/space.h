@@ -29,7 +29,8 @@ typedef struct {
     double exponent;
     int64_t width; /* 0 if the distances are given */
     tf_strip *strips;
-    double *centre;  /* its coordinates */
+    double *centre; /* its coordinates */
+    bool fitted;
     double far;      /* a radius; infinite if no point is beyond it */
     double noise;    /* the variance that rounding alone might give */
     bool overspread; /* so that, beside its farthest points, the rest underflows */
@@ -65,8 +66,8 @@ double tf_space_entry(const tf_space *space, int64_t i, int64_t j);
 
 /* Of one entry of a tile. */
 TF_INLINE double tf_space_cost(int64_t width, double exponent) {
-    double root = exponent != 1 && exponent != 2 ? 1.5 : width > 1 ? 0.6 : 0.1;
-    return root + (width ? 0.04 * (double)width : 1.5);
+    double root = exponent != 1 && exponent != 2 ? 2.5 : width > 1 ? 0.3 : 0.1;
+    return root + (width ? 0.05 * (double)width : 1.5);
 }
 
 TF_INLINE int64_t tf_space_blocks(const tf_space *space) {

@@ -140,6 +140,7 @@ static void choose_g(tf_space *space) {
 
 tf_status tf_space_fit(tf_space *space, bool unbiased, double longest, tf_progress *progress,
                        tf_error *error) {
+    space->fitted = true;
     space->spread.unbiased = unbiased;
     choose_scale(space, longest);
     scaler self = {space, ldexp(1, space->spread.scale)};

@@ -98,7 +98,7 @@ void tf_space_tile(const tf_space *space, int64_t a, int64_t b, tf_tile *tile) {
     if (space->width == 0) {
         tf_precomputed_tile(space, a, b, tile);
         kernels->powers(tile, space->exponent, g_a, g_b);
-    } else if (space->exponent == 1) {
+    } else if (space->exponent == 1 && space->fitted) { /* else roots are correctly rounded */
         kernels->lengths(tile, rows + TF_STRIP_AXES, columns + TF_STRIP_AXES, space->width, g_a,
                          g_b);
     } else {

@@ -6,7 +6,7 @@
 #include "dcor/permute.h"
 #include "dcor/sweep.h"
 
-enum { TF_STUDY_MOST_SAMPLES = 9 };
+enum { TF_STUDY_MOST_SAMPLES = TF_SWEEP_MOST_MEASURED };
 
 /* Set the first four members and zero the rest. Release it afterwards, even after a failure. */
 typedef struct {

@@ -29,33 +29,47 @@ typedef struct {
     tf_sum *rows;         /* [space][point] */
 } sweep;
 
-static void sweep_panel(void *context, int64_t slot) {
-    const sweep *self = context;
-    const tf_dcor_kernels *kernels = self->spaces->kernels;
-    panel at = self->panels[slot];
-    sums found[TF_SWEEP_MOST_SPACES];
-    memset(found, 0, (size_t)self->count * sizeof *found);
-    int64_t strips = 2 * self->side;
-    tf_strip *margins = self->margins ? self->margins + slot * self->count * strips : NULL;
-    if (margins)
-        memset(margins, 0, (size_t)(self->count * strips) * sizeof *margins);
+static void add_lanes(tf_strip *margin, const tf_row_sums *rows) {
+    for (int i = 0; i < TF_BLOCK; i++) {
+        const double *lane = rows->lanes[i];
+        margin->at[i] =
+            (lane[0] + lane[4]) + (lane[1] + lane[5]) + ((lane[2] + lane[6]) + (lane[3] + lane[7]));
+    }
+}
 
+/* The tiles of block `a` in a panel. */
+static void sweep_band(const sweep *self, panel at, int64_t a, sums *found, tf_strip *margins) {
+    const tf_dcor_kernels *kernels = self->spaces->kernels;
     tf_tile tiles[TF_SWEEP_MOST_KEPT + 1];
-    for (int64_t a = at.a; a < tf_min(at.a + self->side, self->blocks); a++) {
-        for (int64_t b = tf_max(a, at.b); b < tf_min(at.b + self->side, self->blocks); b++) {
-            for (int s = 0; s < self->count; s++) {
-                tf_tile *tile = &tiles[tf_min(s, self->kept)];
-                tf_space_tile(&self->spaces[s], a, b, tile);
-                for (int k = 0; &tiles[k] < tile; k++)
-                    tf_sum_add(&found[s].with[k], kernels->dot(&tiles[k], tile));
-                if (!margins)
-                    continue;
-                tf_strip *rows = margins + s * strips, *columns = rows + self->side;
-                tf_sum_add(&found[s].square,
-                           kernels->moments(tile, &rows[a - at.a], &columns[b - at.b]));
+    tf_row_sums rows[TF_SWEEP_MOST_MEASURED];
+    if (margins)
+        memset(rows, 0, (size_t)self->count * sizeof *rows);
+    for (int64_t b = tf_max(a, at.b); b < tf_min(at.b + self->side, self->blocks); b++) {
+        for (int s = 0; s < self->count; s++) {
+            tf_tile *tile = &tiles[tf_min(s, self->kept)];
+            tf_space_tile(&self->spaces[s], a, b, tile);
+            for (int k = 0; &tiles[k] < tile; k++)
+                tf_sum_add(&found[s].with[k], kernels->dot(&tiles[k], tile));
+            if (margins) {
+                tf_strip *columns = &margins[(2 * s + 1) * self->side + b - at.b];
+                tf_sum_add(&found[s].square, kernels->moments(tile, &rows[s], columns));
             }
         }
     }
+    for (int s = 0; margins && s < self->count; s++)
+        add_lanes(&margins[2 * self->side * s + a - at.a], &rows[s]);
+}
+
+static void sweep_panel(void *context, int64_t slot) {
+    const sweep *self = context;
+    panel at = self->panels[slot];
+    sums found[TF_SWEEP_MOST_SPACES] = {0};
+    int64_t strips = 2 * self->side * self->count;
+    tf_strip *margins = self->margins ? self->margins + slot * strips : NULL;
+    if (margins)
+        memset(margins, 0, (size_t)strips * sizeof *margins);
+    for (int64_t a = at.a; a < tf_min(at.a + self->side, self->blocks); a++)
+        sweep_band(self, at, a, found, margins);
     memcpy(&self->sums[slot * self->count], found, (size_t)self->count * sizeof *found);
 }
 
@@ -100,7 +114,8 @@ static double total_cost(const tf_space *spaces, int count) {
 /* Leaves each row's sum off the diagonal in `rows`, if that is given. */
 static tf_status run(const tf_space *spaces, int count, int kept, tf_sum *rows, sums *totals,
                      tf_progress *progress, tf_error *error) {
-    assert(count <= TF_SWEEP_MOST_SPACES && kept <= TF_SWEEP_MOST_KEPT);
+    assert(count <= (rows ? TF_SWEEP_MOST_MEASURED : TF_SWEEP_MOST_SPACES) &&
+           kept <= TF_SWEEP_MOST_KEPT);
     sweep self = {spaces, count, kept, tf_space_blocks(spaces), .rows = rows};
     double cost = total_cost(spaces, count);
     double affordable = (double)self.blocks * sqrt(COSTLIEST_TASK / (2 * cost));
@@ -209,7 +224,7 @@ tf_status tf_sweep_measure(tf_space *spaces, int count, int kept, tf_products *c
         tf_buffer_new(count * tf_space_blocks(spaces) * TF_BLOCK, sizeof(tf_sum), error);
     if (!rows)
         return TF_MEMORY_ERROR;
-    sums totals[TF_SWEEP_MOST_SPACES];
+    sums totals[TF_SWEEP_MOST_MEASURED];
     tf_status status = measure(spaces, count, kept, tf_buffer_host(rows), totals, progress, error);
     tf_buffer_release(rows);
     for (int s = 0; status == TF_OK && s < count; s++)

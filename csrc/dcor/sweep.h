@@ -5,7 +5,7 @@
 #include "dcor/space.h"
 
 /* The first `kept` spaces of a sweep are multiplied with all that follow them. */
-enum { TF_SWEEP_MOST_KEPT = 2, TF_SWEEP_MOST_SPACES = 33 };
+enum { TF_SWEEP_MOST_KEPT = 2, TF_SWEEP_MOST_MEASURED = 9, TF_SWEEP_MOST_SPACES = 33 };
 
 typedef struct {
     double with[TF_SWEEP_MOST_KEPT];

@@ -22,6 +22,10 @@ HELPER vector root(vector a) {
     return (vector){sqrt(a[0]), sqrt(a[1])};
 }
 
+HELPER vector near_root(vector a) {
+    return root(a);
+}
+
 HELPER vector gather(const double *values, const int32_t *positions) {
     return (vector){values[positions[0]], values[positions[1]]};
 }

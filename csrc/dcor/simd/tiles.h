@@ -45,8 +45,10 @@ HELPER void add_axes(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_
                 UNROLLED for (int c = 0; c < ACROSS; c++) {
                     double *out = tile->rows[row + r].at;
                     vector sum = first ? sums.at[r][c] : sums.at[r][c] + load(out, column + c);
-                    store(out, column + c,
-                          last ? less_both(root(sum), g_a, row + r, g_b, column + c) : sum);
+                    if (last)
+                        sum = less_both(c % 2 ? near_root(sum) : root(sum), g_a, row + r, g_b,
+                                        column + c);
+                    store(out, column + c, sum);
                 }
             }
         }
@@ -79,14 +81,35 @@ KERNEL void lengths(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_t
     }
 }
 
-KERNEL void powers(tf_tile *tile, double exponent, const tf_strip *g_a, const tf_strip *g_b) {
+HELPER void raise_all(tf_tile *tile, vector raise(vector, double), double exponent,
+                      const tf_strip *g_a, const tf_strip *g_b) {
     for (int row = 0; row < TF_BLOCK; row++) {
         double *out = tile->rows[row].at;
-        for (int column = 0; exponent != 1 && column < STRIP; column++)
-            store(out, column, power(load(out, column), exponent));
-        for (int column = 0; column < STRIP; column++)
-            store(out, column, less_both(load(out, column), g_a, row, g_b, column));
+        for (int column = 0; column < STRIP; column += ACROSS) {
+            UNROLLED for (int c = column; c < column + ACROSS; c++) {
+                store(out, c, less_both(raise(load(out, c), exponent), g_a, row, g_b, c));
+            }
+        }
     }
+}
+
+HELPER vector first_power(vector x, double exponent) {
+    (void)exponent;
+    return x;
+}
+
+HELPER vector half_power(vector x, double exponent) {
+    (void)exponent;
+    return root(x);
+}
+
+KERNEL void powers(tf_tile *tile, double exponent, const tf_strip *g_a, const tf_strip *g_b) {
+    if (exponent == 1)
+        raise_all(tile, first_power, exponent, g_a, g_b);
+    else if (exponent == 0.5)
+        raise_all(tile, half_power, exponent, g_a, g_b);
+    else
+        raise_all(tile, power, exponent, g_a, g_b);
 }
 
 HELPER double sum_all(const vector sums[ACROSS]) {
@@ -97,17 +120,17 @@ HELPER double sum_all(const vector sums[ACROSS]) {
     return sum_lanes(total);
 }
 
-KERNEL double moments(const tf_tile *tile, tf_strip *row_sums, tf_strip *column_sums) {
+KERNEL double moments(const tf_tile *tile, tf_row_sums *row_sums, tf_strip *column_sums) {
     vector down[STRIP] = {0}, squared[ACROSS] = {0};
     for (int row = 0; row < TF_BLOCK; row++) {
-        vector along = {0};
+        vector along = load(row_sums->lanes[row], 0);
         UNROLLED for (int column = 0; column < STRIP; column++) {
             vector entries = load(tile->rows[row].at, column);
-            along = column ? along + entries : entries;
+            along += entries;
             down[column] += entries;
             squared[column % ACROSS] = multiply_add(entries, entries, squared[column % ACROSS]);
         }
-        row_sums->at[row] += sum_lanes(along);
+        store(row_sums->lanes[row], 0, along);
     }
     UNROLLED for (int column = 0; column < STRIP; column++) {
         store(column_sums->at, column, load(column_sums->at, column) + down[column]);
@@ -129,10 +152,12 @@ KERNEL double dot(const tf_tile *a, const tf_tile *b) {
     return sum_lanes(total);
 }
 
-KERNEL double gathered_dot(const tf_strip *a, int64_t strips, const double *b,
-                           const int32_t *order) {
+KERNEL double gathered_dot(const tf_strip *a, int64_t strips, const double *b, const int32_t *order,
+                           const double *next, int64_t ahead) {
     vector sums[ACROSS] = {0};
     for (int64_t s = 0; s < strips; s++) {
+        for (int64_t line = s * ahead; line < (s + 1) * ahead; line++)
+            __builtin_prefetch(next + 8 * line);
         UNROLLED for (int column = 0; column < STRIP; column++) {
             vector picked = gather(b, order + (s * STRIP + column) * LANES);
             sums[column % ACROSS] =

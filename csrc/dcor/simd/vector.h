@@ -1,6 +1,6 @@
 /*
  * Vectors of LANES doubles, for the kernels beside this file. A variant defines LANES and TARGET,
- * includes this, defines the four functions declared below, and then includes variant.h.
+ * includes this, defines the functions declared below, and then includes variant.h.
  */
 #ifndef TF_DCOR_SIMD_VECTOR_H
 #define TF_DCOR_SIMD_VECTOR_H
@@ -21,6 +21,8 @@ enum { STRIP = TF_BLOCK / LANES }; /* vectors */
 HELPER vector multiply_add(vector a, vector b, vector c);
 HELPER vector minimum(vector a, vector b);
 HELPER vector root(vector a);
+/* Within about an ulp; where it can, without the divider, so that both kinds run at once. */
+HELPER vector near_root(vector a);
 HELPER vector gather(const double *values, const int32_t *positions);
 
 /* Of values[index * LANES] and on. */
