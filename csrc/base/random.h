@@ -33,8 +33,13 @@ TF_INLINE int64_t tf_random_below(tf_random *random, int64_t bound) {
  */
 TF_INLINE void tf_random_permute(tf_random *random, int64_t *order, int64_t start, int64_t end) {
     tf_random local = *random;
+    uint64_t bits = 0;
     for (int64_t i = start; i < end; i++) {
-        int64_t other = tf_random_below(&local, i + 1);
+        /* Below 2**16, what one choice leaves of the bits serves for another. */
+        bits = i % 2 && i > start && i < 1 << 16 ? bits : tf_random_next(&local);
+        __uint128_t product = (__uint128_t)bits * (uint64_t)(i + 1);
+        int64_t other = (int64_t)(product >> 64);
+        bits = (uint64_t)product;
         order[i] = i;
         order[i] = order[other];
         order[other] = i;

@@ -14,6 +14,11 @@ static const double NOTHING_LEFT = 1e-14;
 
 enum { ROUND = 4096 }; /* permutations at a time */
 
+typedef struct {
+    int a, b;
+    double weight;
+} term;
+
 /*
  * The statistic, on the squared scale, as a weighted sum of correlations. The partial one
  * correlates x and y after each loses its projection on z (Székely and Rizzo, 2014), which
@@ -21,10 +26,7 @@ enum { ROUND = 4096 }; /* permutations at a time */
  */
 typedef struct {
     int count; /* 0 if x or y is constant */
-    struct {
-        int a, b;
-        double weight;
-    } terms[4];
+    term terms[4];
     double observed;
 } statistic;
 
@@ -45,26 +47,52 @@ static statistic statistic_of(const tf_study *study) {
         tf_correlation_settle((xy - xz * yz) * scale)};
 }
 
-/* `memory` has room for two rounds. */
-static tf_status count_as_large(tf_study *study, const statistic *recipe, double *memory,
-                                int64_t *as_large, tf_progress *progress, tf_error *error) {
-    int64_t total = study->options->permutations;
-    double *products = memory, *permuted = memory + tf_min(ROUND, total);
-    for (tf_permutations round = {study->options->seed, 0, 0}; round.first < total;
-         round.first += round.count) {
-        round.count = tf_min(ROUND, total - round.first);
-        memset(permuted, 0, (size_t)round.count * sizeof *permuted);
-        for (int t = 0; t < recipe->count; t++) {
-            int a = recipe->terms[t].a, b = recipe->terms[t].b;
-            TF_TRY(tf_study_permute(study, a, b, round, products, progress, error));
-            for (int64_t p = 0; p < round.count; p++)
-                permuted[p] += recipe->terms[t].weight *
-                               tf_spread_correlation(tf_study_spread(study, a),
-                                                     tf_study_spread(study, b), products[p]);
-        }
+typedef struct {
+    int64_t numbers[ROUND];
+    double products[ROUND], statistics[ROUND];
+} workspace;
+
+/* Given `margin`, they may be off by as much as is added to it. */
+static tf_status permuted_statistics(tf_study *study, const statistic *recipe,
+                                     tf_permutations round, workspace *work, double *margin,
+                                     tf_progress *progress, tf_error *error) {
+    memset(work->statistics, 0, (size_t)round.count * sizeof(double));
+    for (const term *part = recipe->terms; part < recipe->terms + recipe->count; part++) {
+        double slack = 0;
+        TF_TRY(tf_study_permute(study, part->a, part->b, round, work->products,
+                                margin ? &slack : NULL, progress, error));
+        double weight = part->weight / sqrt(tf_study_spread(study, part->a)->variance) /
+                        sqrt(tf_study_spread(study, part->b)->variance);
         for (int64_t p = 0; p < round.count; p++)
-            *as_large += permuted[p] >= recipe->observed - TIE;
+            work->statistics[p] += weight * work->products[p];
+        if (margin)
+            *margin += fabs(weight) * slack;
     }
+    return TF_OK;
+}
+
+/* Those that a quick look leaves in doubt are computed in full. */
+static tf_status count_round(tf_study *study, const statistic *recipe, int64_t first,
+                             workspace *work, int64_t *as_large, tf_progress *progress,
+                             tf_error *error) {
+    const tf_dcor_options *options = study->options;
+    tf_permutations round = {options->seed, tf_min(ROUND, options->permutations - first),
+                             work->numbers};
+    for (int64_t p = 0; p < round.count; p++)
+        work->numbers[p] = first + p;
+    double bar = recipe->observed - TIE, margin = 0;
+    TF_TRY(permuted_statistics(study, recipe, round, work, &margin, progress, error));
+    tf_permutations doubtful = {options->seed, 0, work->numbers};
+    for (int64_t p = 0; p < round.count; p++) {
+        if (work->statistics[p] >= bar + margin)
+            ++*as_large;
+        else if (work->statistics[p] >= bar - margin)
+            work->numbers[doubtful.count++] = first + p;
+    }
+    if (doubtful.count > 0)
+        TF_TRY(permuted_statistics(study, recipe, doubtful, work, NULL, progress, error));
+    for (int64_t p = 0; p < doubtful.count; p++)
+        *as_large += work->statistics[p] >= bar;
     return TF_OK;
 }
 
@@ -114,11 +142,11 @@ static tf_status conduct(tf_study *study, tf_dcor_result *result, tf_progress *p
     };
     if (result->constant || options->permutations == 0)
         return TF_OK;
-    double *memory = tf_alloc(2 * tf_min(ROUND, options->permutations), sizeof *memory, error);
-    if (!memory)
-        return TF_MEMORY_ERROR;
-    tf_status status = count_as_large(study, &recipe, memory, &result->as_large, progress, error);
-    tf_free(memory);
+    workspace *work = tf_alloc(1, sizeof *work, error);
+    tf_status status = work ? TF_OK : TF_MEMORY_ERROR;
+    for (int64_t first = 0; status == TF_OK && first < options->permutations; first += ROUND)
+        status = count_round(study, &recipe, first, work, &result->as_large, progress, error);
+    tf_free(work);
     return status;
 }
 

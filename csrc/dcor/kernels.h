@@ -21,6 +21,23 @@ typedef struct {
     _Alignas(64) double lanes[TF_BLOCK][8];
 } tf_row_sums;
 
+/* One column of a few rows of a matrix in single precision. */
+enum { TF_GROUP = 8 };
+
+typedef struct {
+    _Alignas(32) float at[TF_GROUP];
+} tf_group;
+
+/*
+ * Σ rows[r][c] groups[max(places[c], least)].at[r], over a group of rows and whole blocks of
+ * columns. No term is rounded more than 24 times. The group of rows that follows in `rows` is
+ * prefetched.
+ */
+typedef double tf_crossed_dot(const float *const rows[2 * TF_GROUP], int64_t width,
+                              const tf_group *groups, const int32_t *places, int32_t least);
+
+tf_crossed_dot tf_crossed_dot_baseline, tf_crossed_dot_avx2;
+
 /* A row of two samples on lines, as line_product.c moves it about. */
 typedef struct {
     double x, y;   /* distances from the medians */
@@ -40,9 +57,6 @@ typedef struct {
     /* Adds to the sums of the rows and the columns, and returns the sum of the squares. */
     double (*moments)(const tf_tile *tile, tf_row_sums *row_sums, tf_strip *column_sums);
     double (*dot)(const tf_tile *a, const tf_tile *b);
-    /* Σ a[j] b[order[j]], over whole strips. With each it prefetches `ahead` lines of `next`. */
-    double (*gathered_dot)(const tf_strip *a, int64_t strips, const double *b, const int32_t *order,
-                           const double *next, int64_t ahead);
 
     /*
      * Both take couples with x descending, and sum min(x) min(y) over pairs of them: `leaf` over
@@ -52,6 +66,8 @@ typedef struct {
     double (*leaf)(const tf_couple *couples, int64_t count);
     double (*split)(const tf_couple *couples, int64_t count, int64_t first, int shift,
                     tf_couple *ways[TF_SPLIT_WAYS]);
+
+    tf_crossed_dot *crossed_dot;
 } tf_dcor_kernels;
 
 extern const tf_dcor_kernels tf_dcor_baseline, tf_dcor_avx2, tf_dcor_avx512;

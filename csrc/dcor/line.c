@@ -3,8 +3,9 @@
 #include "base/sum.h"
 
 enum {
-    CHUNK = 2048, /* rows of a task */
-    AHEAD = 32,   /* rows, when prefetching */
+    CHUNK = 2048,       /* rows of a task */
+    RUN = 16,           /* points added up plainly, before a compensated step */
+    IN_CACHE = 1 << 16, /* rows that need no prefetching */
 };
 
 typedef struct {
@@ -64,31 +65,52 @@ static void choose_scale(builder *self) {
     spread->scale = scale - overflows - 1; /* the last for the 2 in -2 min */
 }
 
+/* Returns the sizes of the points, whose places it records. */
+TF_INLINE void place_run(const builder *self, const tf_keyed *item, int64_t step, int64_t place,
+                         int count, double *restrict sizes, bool is_long) {
+    int64_t *restrict rows = self->line->rows, *restrict places = self->line->places;
+    for (int i = 0; i < count; i++, item += step) {
+        uint64_t key = item->key < self->least ? self->least : item->key;
+        key = key > self->most ? self->most : key;
+        sizes[i] = fabs(tf_key_difference(is_long, key, self->median, self->before)) * self->after;
+        rows[place - i] = item->row;
+        places[item->row] = place - i;
+    }
+}
+
 /* From the median outwards, so that the sum of the smaller points is at hand. */
 static void build_side(void *context, int64_t side) {
     builder *self = context;
-    tf_line line = *self->line;
-    const tf_keyed *items = self->ordering->items;
-    int64_t n = line.spread.n, first = side ? n / 2 : 0, count = side ? n - n / 2 : n / 2;
-    double diagonal = !line.spread.unbiased;
+    const builder local = *self;
+    int64_t n = self->line->spread.n, first = side ? n / 2 : 0, step = side ? 1 : -1;
+    const tf_keyed *item = self->ordering->items + n / 2 + side - 1;
+    tf_mark *marks = self->line->marks + first;
+    double diagonal = !self->line->spread.unbiased;
     tf_sum smaller = {0}, total = {0}, entries = {0}, rows = {0};
-    for (int64_t larger = count - 1; larger >= 0; larger--) {
-        tf_keyed item = items[side ? n - 1 - larger : larger];
-        if (larger >= AHEAD)
-            __builtin_prefetch(
-                &line.places[items[side ? n - 1 - larger + AHEAD : larger - AHEAD].row], 1);
-        uint64_t key = item.key < self->least ? self->least : item.key;
-        key = key > self->most ? self->most : key;
-        double size = tf_key_difference(self->ordering->is_long, key, self->median, self->before);
-        size = fabs(size) * self->after;
-        double sum = ((double)larger + diagonal) * size + tf_sum_value(smaller);
-        line.marks[first + larger] = (tf_mark){size, sum};
-        line.rows[first + larger] = item.row;
-        line.places[item.row] = first + larger;
-        tf_sum_add(&smaller, size);
-        tf_sum_add(&total, sum);
-        tf_sum_add(&entries, (2 * (double)larger + diagonal) * size * size);
-        tf_sum_add(&rows, sum * sum);
+    for (int64_t left = side ? n - n / 2 : n / 2; left > 0; left -= RUN, item += step * RUN) {
+        int count = (int)tf_min(RUN, left);
+        for (int i = RUN; n > IN_CACHE && i < tf_min(2 * RUN, left); i++)
+            __builtin_prefetch(&self->line->places[item[i * step].row], 1);
+        double sizes[RUN];
+        if (self->ordering->is_long)
+            place_run(&local, item, step, first + left - 1, count, sizes, true);
+        else
+            place_run(&local, item, step, first + left - 1, count, sizes, false);
+        double before = tf_sum_value(smaller), larger = (double)left;
+        double run_sizes = 0, run_total = 0, run_entries = 0, run_rows = 0;
+        for (int i = 0; i < count; i++) {
+            larger--;
+            double own = (larger + diagonal) * sizes[i], sum = own + run_sizes + before;
+            marks[left - 1 - i] = (tf_mark){sizes[i], sum};
+            run_sizes += sizes[i];
+            run_total += sum;
+            run_entries += (own + larger * sizes[i]) * sizes[i];
+            run_rows += sum * sum;
+        }
+        tf_sum_add(&smaller, run_sizes);
+        tf_sum_add(&total, run_total);
+        tf_sum_add(&entries, run_entries);
+        tf_sum_add(&rows, run_rows);
     }
     self->sides[side].total = total;
     self->sides[side].entries = entries;

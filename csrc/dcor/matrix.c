@@ -1,6 +1,7 @@
 #include "dcor/matrix.h"
 
 #include "base/limits.h"
+#include "dcor/space.h"
 
 #include <stdatomic.h>
 
@@ -45,14 +46,10 @@ static tf_status write_space(tf_buffer *matrix, const tf_space *space, tf_progre
                              tf_error *error) {
     writer self = {space, tf_buffer_host(matrix)};
     int64_t blocks = tf_space_blocks(space);
-    double cost = tf_matrix_cost(space->spread.n, space->width, space->exponent);
-    return tf_progress_run(progress, write_band, &self, blocks, cost / (double)blocks, error);
-}
-
-tf_status tf_matrix_of_space(tf_buffer **matrix, const tf_space *space, tf_progress *progress,
-                             tf_error *error) {
-    TF_TRY(allocate(matrix, space->spread.n, error));
-    return write_space(*matrix, space, progress, error);
+    double cost =
+        TF_BLOCK * (double)space->spread.n * (1 + tf_space_cost(space->width, space->exponent) / 2);
+    tf_progress_expect(progress, cost * (double)blocks);
+    return tf_progress_run(progress, write_band, &self, blocks, cost, error);
 }
 
 /* Whether loading rounded an integer, or the square of a difference might leave a double's range.
@@ -127,7 +124,6 @@ tf_status tf_matrix_of_distances(tf_buffer **matrix, const tf_sample *sample, co
     TF_TRY(allocate(matrix, rows->count, error));
     if (rows->count == 0)
         return TF_OK;
-    tf_progress_expect(progress, tf_matrix_cost(rows->count, sample->width, exponent));
     tf_space space = {0};
     tf_status status = tf_space_load(&space, sample, rows, exponent, progress, error);
     if (status == TF_OK)

@@ -23,7 +23,7 @@ typedef struct {
 /* The rows that take part. */
 typedef struct {
     int64_t count;
-    int64_t *kept; /* ascending and owned; NULL for all */
+    int64_t *kept; /* owned; NULL for all, in order */
 } tf_rows;
 
 TF_INLINE int64_t tf_rows_at(const tf_rows *rows, int64_t i) {
@@ -43,7 +43,7 @@ TF_INLINE bool tf_axis_is_long(const tf_axis *axis) {
 
 /* The value of a key whose axis is not long. */
 TF_INLINE double tf_key_value(uint64_t key) {
-    uint64_t bits = key >> 63 ? key << 1 >> 1 : ~key;
+    uint64_t bits = key ^ (((key >> 63) - 1) | UINT64_C(1) << 63);
     double value = 0;
     memcpy(&value, &bits, sizeof value);
     return value;

@@ -32,6 +32,7 @@ typedef struct {
     double *centre; /* its coordinates */
     bool fitted;
     double far;      /* a radius; infinite if no point is beyond it */
+    double squares;  /* Σ t_ij², off the diagonal, once it is measured */
     double noise;    /* the variance that rounding alone might give */
     bool overspread; /* so that, beside its farthest points, the rest underflows */
 
@@ -40,7 +41,7 @@ typedef struct {
 
     const tf_dcor_kernels *kernels;
     tf_buffer *buffer;
-    tf_buffer *stored; /* all of t, once a permutation test has asked for it */
+    tf_buffer *stored; /* all of t, once a screen has asked for it */
 } tf_space;
 
 /*

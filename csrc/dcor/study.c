@@ -1,6 +1,7 @@
 #include "dcor/study.h"
 
 #include "dcor/precomputed.h"
+#include "dcor/screen.h"
 
 tf_status tf_study_check_shapes(const tf_sample *samples, int count, const tf_dcor_options *options,
                                 tf_error *error) {
@@ -50,11 +51,22 @@ double tf_study_cost(const tf_study *study) {
     return cost;
 }
 
+static int64_t moving_width(const tf_study *study, int a, int b) {
+    return tf_min(width_of(study, a), width_of(study, b));
+}
+
+static bool is_screened(const tf_study *study, int a, int b) {
+    return tf_screen_pays(study->rows.count, moving_width(study, a, b), study->options->exponent,
+                          study->options->permutations);
+}
+
 double tf_study_permute_cost(const tf_study *study, int a, int b) {
+    int64_t n = study->rows.count;
     if (on_lines(study))
-        return tf_permute_lines_cost(study->rows.count);
-    return tf_permute_spaces_cost(study->rows.count, width_of(study, a), width_of(study, b),
-                                  study->options->exponent);
+        return tf_permute_lines_cost(n);
+    return is_screened(study, a, b)
+               ? tf_screen_cost(n)
+               : tf_sweep_cost(n, moving_width(study, a, b), study->options->exponent);
 }
 
 tf_status tf_study_find_rows(tf_study *study, tf_progress *progress, tf_error *error) {
@@ -129,12 +141,17 @@ double tf_study_correlation(const tf_study *study, int a, int b) {
 }
 
 tf_status tf_study_permute(tf_study *study, int a, int b, tf_permutations permutations,
-                           double *products, tf_progress *progress, tf_error *error) {
+                           double *products, double *margin, tf_progress *progress,
+                           tf_error *error) {
+    if (margin)
+        *margin = 0;
     if (on_lines(study))
         return tf_permute_lines(&study->lines[a], &study->lines[b], permutations, products,
                                 progress, error);
-    return tf_permute_spaces(&study->spaces[a], &study->spaces[b], permutations, products, progress,
-                             error);
+    tf_space *x = &study->spaces[a], *y = &study->spaces[b];
+    if (margin && is_screened(study, a, b))
+        return tf_screen(x, y, permutations, products, margin, progress, error);
+    return tf_permute_spaces(x, y, permutations, products, progress, error);
 }
 
 void tf_study_release(tf_study *study) {

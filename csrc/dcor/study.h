@@ -34,9 +34,13 @@ const tf_spread *tf_study_spread(const tf_study *study, int sample);
 /* On the squared scale; a < b, and a is kept. */
 double tf_study_correlation(const tf_study *study, int a, int b);
 
-/* The centred products of any two samples, or of one with itself, as in permute.h. */
+/*
+ * The centred products of any two samples, or of one with itself, as in permute.h. Given `margin`,
+ * they may be off by as much as is stored there.
+ */
 tf_status tf_study_permute(tf_study *study, int a, int b, tf_permutations permutations,
-                           double *products, tf_progress *progress, tf_error *error);
+                           double *products, double *margin, tf_progress *progress,
+                           tf_error *error);
 
 /* Of measuring, and of one permutation. */
 double tf_study_cost(const tf_study *study);

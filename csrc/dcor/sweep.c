@@ -174,7 +174,7 @@ double tf_sweep_centre(const tf_space *x, const tf_space *y, const int64_t *orde
 /* Returns whether centring took away so much of the sum of squares that digits were lost. */
 static bool complete(tf_space *space, const tf_sum *rows, double upper) {
     tf_sum total = {0};
-    double squares = 2 * upper;
+    double squares = space->squares = 2 * upper;
     for (int64_t i = 0; i < space->spread.n; i++) {
         double sum = tf_sum_value(rows[i]) + diagonal_at(space, i);
         *tf_space_at(space, i, TF_STRIP_SUM) = sum;

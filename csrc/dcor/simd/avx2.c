@@ -23,11 +23,6 @@ HELPER vector near_root(vector a) {
     return root(a);
 }
 
-HELPER vector gather(const double *values, const int32_t *positions) {
-    return (vector){values[positions[0]], values[positions[1]], values[positions[2]],
-                    values[positions[3]]};
-}
-
 #include "dcor/simd/variant.h"
 
 #endif

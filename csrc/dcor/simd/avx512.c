@@ -28,12 +28,6 @@ HELPER vector near_root(vector a) {
     return multiply_add(guess * e, series, guess);
 }
 
-HELPER vector gather(const double *values, const int32_t *positions) {
-    return (vector){values[positions[0]], values[positions[1]], values[positions[2]],
-                    values[positions[3]], values[positions[4]], values[positions[5]],
-                    values[positions[6]], values[positions[7]]};
-}
-
 #include "dcor/simd/variant.h"
 
 #endif

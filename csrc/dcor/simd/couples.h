@@ -29,25 +29,41 @@ HELPER const double *lanes_after(int64_t lane) {
     return STEPS + 39 - lane;
 }
 
+/* On the multipliers, which leaves the adders to `minimum`. */
+HELPER vector add(vector a, vector b) {
+    return multiply_add(a, splat(1), b);
+}
+
 /* A couple has a smaller x than all before it, so it adds x times Σ min(y, their y). */
 KERNEL double leaf(const tf_couple *couples, int64_t count) {
+    double xs[TF_LEAF_SIZE + 2 * LANES], ys[TF_LEAF_SIZE + 2 * LANES];
+    for (int64_t i = 0; i < count; i++) {
+        xs[i] = couples[i].x;
+        ys[i] = couples[i].y;
+    }
+    UNROLLED for (int v = 0; v < 2; v++) {
+        store(xs + count, v, splat(0));
+        store(ys + count, v, splat(0));
+    }
     vector total = {0};
-    for (int64_t start = 0; start < count; start += LANES) {
-        double xs[LANES] = {0}, ys[LANES] = {0};
-        int64_t length = tf_min(LANES, count - start);
-        for (int64_t i = 0; i < length; i++) {
-            xs[i] = couples[start + i].x;
-            ys[i] = couples[start + i].y;
-        }
-        vector y = load(ys, 0), even = {0}, odd = {0};
+    for (int64_t start = 0; start < count; start += 2 * LANES) {
+        vector y[2] = {load(ys + start, 0), load(ys + start, 1)}, sums[2][2] = {0};
         for (int64_t i = 0; i < start; i += 2) {
-            even += minimum(y, splat(couples[i].y));
-            odd += minimum(y, splat(couples[i + 1].y));
+            UNROLLED for (int v = 0; v < 2; v++) {
+                sums[v][0] = add(minimum(y[v], splat(ys[i])), sums[v][0]);
+                sums[v][1] = add(minimum(y[v], splat(ys[i + 1])), sums[v][1]);
+            }
         }
-        UNROLLED for (int i = 0; i < LANES - 1; i++) {
-            even = multiply_add(minimum(y, splat(ys[i])), load(lanes_after(i), 0), even);
+        UNROLLED for (int i = 0; i < LANES; i++) {
+            vector first = splat(ys[start + i]), second = splat(ys[start + LANES + i]);
+            vector after = load(lanes_after(i), 0);
+            sums[0][i % 2] = multiply_add(minimum(y[0], first), after, sums[0][i % 2]);
+            sums[1][0] = add(minimum(y[1], first), sums[1][0]);
+            sums[1][1] = multiply_add(minimum(y[1], second), after, sums[1][1]);
         }
-        total = multiply_add(load(xs, 0), even + odd, total);
+        UNROLLED for (int v = 0; v < 2; v++) {
+            total = multiply_add(load(xs + start, v), sums[v][0] + sums[v][1], total);
+        }
     }
     return sum_lanes(total);
 }

@@ -45,7 +45,7 @@ HELPER void add_axes(tf_tile *tile, const tf_strip *a, const tf_strip *b, int64_
                 UNROLLED for (int c = 0; c < ACROSS; c++) {
                     double *out = tile->rows[row + r].at;
                     vector sum = first ? sums.at[r][c] : sums.at[r][c] + load(out, column + c);
-                    if (last)
+                    if (last) /* both kinds of root, to keep every unit busy */
                         sum = less_both(c % 2 ? near_root(sum) : root(sum), g_a, row + r, g_b,
                                         column + c);
                     store(out, column + c, sum);
@@ -150,21 +150,6 @@ KERNEL double dot(const tf_tile *a, const tf_tile *b) {
         total += sums[column];
     }
     return sum_lanes(total);
-}
-
-KERNEL double gathered_dot(const tf_strip *a, int64_t strips, const double *b, const int32_t *order,
-                           const double *next, int64_t ahead) {
-    vector sums[ACROSS] = {0};
-    for (int64_t s = 0; s < strips; s++) {
-        for (int64_t line = s * ahead; line < (s + 1) * ahead; line++)
-            __builtin_prefetch(next + 8 * line);
-        UNROLLED for (int column = 0; column < STRIP; column++) {
-            vector picked = gather(b, order + (s * STRIP + column) * LANES);
-            sums[column % ACROSS] =
-                multiply_add(load(a[s].at, column), picked, sums[column % ACROSS]);
-        }
-    }
-    return sum_all(sums);
 }
 
 #endif

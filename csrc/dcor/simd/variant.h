@@ -5,6 +5,9 @@
 #include "dcor/simd/couples.h"
 #include "dcor/simd/tiles.h"
 
-const tf_dcor_kernels VARIANT = {squares, lengths, powers, moments, dot, gathered_dot, leaf, split};
+const tf_dcor_kernels VARIANT = {
+    squares, lengths, powers, moments,
+    dot,     leaf,    split,  LANES > 2 ? tf_crossed_dot_avx2 : tf_crossed_dot_baseline,
+};
 
 #endif

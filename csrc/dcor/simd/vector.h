@@ -23,7 +23,6 @@ HELPER vector minimum(vector a, vector b);
 HELPER vector root(vector a);
 /* Within about an ulp; where it can, without the divider, so that both kinds run at once. */
 HELPER vector near_root(vector a);
-HELPER vector gather(const double *values, const int32_t *positions);
 
 /* Of values[index * LANES] and on. */
 HELPER vector load(const double *values, int64_t index) {
