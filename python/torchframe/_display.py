@@ -9,7 +9,7 @@ from torchframe import dtypes as dt
 from torchframe._core import Column, DataFrame, Row
 from torchframe._methods import method
 
-__all__: list[str] = []
+__all__ = ["ends", "fit", "html_text"]
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 30
@@ -47,7 +47,7 @@ def _escape(character: str) -> str:
     return ascii(character)[1:-1] if hidden and character not in _JOINERS else character
 
 
-def _fit(text: str, room: int = _WIDEST_CELL) -> str:
+def fit(text: str, room: int = _WIDEST_CELL) -> str:
     """`text`, made safe to print and cut to `room` cells of a terminal."""
     most = 4 * room  # characters: some take no room
     whole = len(text) <= most
@@ -68,7 +68,7 @@ def _cell(column: Column, position: int) -> str:
         return f"<{type(error).__name__}>"
     if value is not None and column.dtype == dt.float32:
         value = numpy.float32(value)  # prints 0.1, not the 17 digits of the nearest double
-    return _fit(str(value))
+    return fit(str(value))
 
 
 def _is_numeric(dtype: dt.DType) -> bool:
@@ -77,7 +77,7 @@ def _is_numeric(dtype: dt.DType) -> bool:
     return repr(dtype).startswith(("int", "uint", "float"))
 
 
-def _ends(count: int, most: int) -> Sequence[int | None]:
+def ends(count: int, most: int) -> Sequence[int | None]:
     """At most `most` positions, from both ends, with None for those left out between."""
     if count <= most:
         return range(count)
@@ -88,9 +88,9 @@ def _strip(header: str, column: Column | None, n_rows: int) -> _Strip:
     """Without a column, the positions are shown."""
     cells = [
         _CUT if row is None else str(row) if column is None else _cell(column, row)
-        for row in _ends(n_rows, _MOST_ROWS)
+        for row in ends(n_rows, _MOST_ROWS)
     ]
-    return _Strip(_fit(header), cells, column is None or _is_numeric(column.dtype))
+    return _Strip(fit(header), cells, column is None or _is_numeric(column.dtype))
 
 
 def _strip_width(strip: _Strip) -> int:
@@ -106,15 +106,15 @@ def _lay_out_frame(frame: DataFrame, room: int | None) -> tuple[list[_Strip], st
     index_name = frame._index_name
     labels = _strip("index" if index_name is None else index_name, frame.index, n_rows)
     gap = _Strip(_CUT, [_CUT] * len(labels.cells), numeric=False)
-    shown = _ends(len(names), _MOST_COLUMNS)
+    shown = ends(len(names), _MOST_COLUMNS)
     by_position = {i: _strip(names[i], frame[names[i]], n_rows) for i in shown if i is not None}
     for most in range(len(by_position), -1, -1):
-        shown = _ends(len(names), most)
+        shown = ends(len(names), most)
         strips = [labels, *(gap if i is None else by_position[i] for i in shown)]
         if room is None or most <= 1 or _line_width(strips) <= room:
             break
     fields = ", ".join(
-        _CUT if i is None else _fit(repr(dt.Field(names[i], frame[names[i]].dtype)), _WIDEST_DTYPE)
+        _CUT if i is None else fit(repr(dt.Field(names[i], frame[names[i]].dtype)), _WIDEST_DTYPE)
         for i in shown
     )
     return strips, f"Struct([{fields}])"
@@ -126,7 +126,7 @@ def _lay_out(data: DataFrame | Column, room: int | None) -> tuple[list[_Strip], 
         strips, dtype = _lay_out_frame(data, room)
     else:
         strips = [_strip("index", None, len(data)), _strip("value", data, len(data))]
-        dtype = _fit(repr(data.dtype), _WIDEST_DTYPE)
+        dtype = fit(repr(data.dtype), _WIDEST_DTYPE)
     return strips, f"dtype: {dtype}, count: {len(data)}, null_count: {data.null_count}"
 
 
@@ -148,7 +148,7 @@ def _as_text(self: DataFrame | Column) -> str:
     return "\n".join([*lines, footer])
 
 
-def _html_text(text: str) -> str:
+def html_text(text: str) -> str:
     import html
 
     # A notebook typesets whatever lies between two dollar signs in one run of text.
@@ -157,11 +157,15 @@ def _html_text(text: str) -> str:
 
 def _html_cell(tag: str, text: str, numeric: bool) -> str:
     style = f"text-align: {'right' if numeric else 'left'}; white-space: pre"
-    return f'<{tag} style="{style}">{_html_text(text)}</{tag}>'
+    return f'<{tag} style="{style}">{html_text(text)}</{tag}>'
 
 
 @method(DataFrame, Column)
 def _repr_html_(self: DataFrame | Column) -> str:
+    from torchframe import _heat_map
+
+    if isinstance(self, DataFrame) and (drawn := _heat_map.draw(self)) is not None:
+        return drawn
     strips, footer = _lay_out(self, None)
     head = "".join(_html_cell("th", strip.header, strip.numeric) for strip in strips)
     columns = [
@@ -172,7 +176,7 @@ def _repr_html_(self: DataFrame | Column) -> str:
     return (
         '<div class="tex2jax_ignore mathjax_ignore">\n'
         f'<table class="dataframe">\n<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody>\n'
-        f"</table>\n<p>{_html_text(footer)}</p>\n</div>"
+        f"</table>\n<p>{html_text(footer)}</p>\n</div>"
     )
 
 
