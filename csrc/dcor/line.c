@@ -89,7 +89,7 @@ static void build_side(void *context, int64_t side) {
     tf_sum smaller = {0}, total = {0}, entries = {0}, rows = {0};
     for (int64_t left = side ? n - n / 2 : n / 2; left > 0; left -= RUN, item += step * RUN) {
         int count = (int)tf_min(RUN, left);
-        for (int i = RUN; n > IN_CACHE && i < tf_min(2 * RUN, left); i++)
+        for (int i = RUN; n > IN_CACHE && i < tf_min(RUN, left - RUN) + RUN; i++)
             __builtin_prefetch(&self->line->places[item[i * step].row], 1);
         double sizes[RUN];
         if (self->ordering->is_long)

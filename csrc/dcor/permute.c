@@ -83,10 +83,11 @@ static void copy_permuted(tf_space *copy, tf_rows *rows, void *memory, const tf_
     *copy = *space;
     copy->strips = memory;
     for (int64_t i = 0; i < blocks * TF_BLOCK; i++) {
-        const double *from = tf_space_at(space, i < n ? order[i] : i, 0);
-        double *to = tf_space_at(copy, i, 0);
+        int64_t point = i < n ? order[i] : i;
+        const tf_strip *from = tf_space_block(space, point / TF_BLOCK);
+        tf_strip *to = tf_space_block(copy, i / TF_BLOCK);
         for (int64_t strip = 0; strip < TF_STRIP_AXES + space->width; strip++)
-            to[strip * TF_BLOCK] = from[strip * TF_BLOCK];
+            to[strip].at[i % TF_BLOCK] = from[strip].at[point % TF_BLOCK];
     }
     if (space->given) {
         *rows = (tf_rows){n, (int64_t *)tf_space_block(copy, blocks)};

@@ -34,13 +34,15 @@ static double point_entry(const tf_space *space, pair points) {
     double r_outer = points.r_outer, r_inner = points.r_inner;
     if (r_inner == 0)
         return 0;
-    const double *outer = tf_space_at(space, points.outer, TF_STRIP_AXES);
-    const double *inner = tf_space_at(space, points.inner, TF_STRIP_AXES);
+    const tf_strip *outers = tf_space_block(space, points.outer / TF_BLOCK) + TF_STRIP_AXES;
+    const tf_strip *inners = tf_space_block(space, points.inner / TF_BLOCK) + TF_STRIP_AXES;
     double squared = 0, dot = 0, bisector = 0;
-    for (int64_t k = 0; k < space->width; k++, outer += TF_BLOCK, inner += TF_BLOCK) {
-        double x = *outer - space->centre[k], y = *inner - space->centre[k];
+    for (int64_t k = 0; k < space->width; k++) {
+        double outer = outers[k].at[points.outer % TF_BLOCK],
+               inner = inners[k].at[points.inner % TF_BLOCK];
+        double x = outer - space->centre[k], y = inner - space->centre[k];
         double directions = x / r_outer + y / r_inner;
-        squared += (*outer - *inner) * (*outer - *inner);
+        squared += (outer - inner) * (outer - inner);
         dot += x * y;
         bisector += directions * directions;
     }

@@ -32,7 +32,7 @@ def draw(frame: DataFrame) -> str | None:
     head = "".join(
         f'<th style="{size}padding: 4px 0; vertical-align: bottom; text-align: center">'
         '<span style="display: inline-block; writing-mode: vertical-rl; rotate: 180deg; '
-        f'white-space: pre">{html_text(fit(names[j]))}</span></th>'
+        f'text-orientation: sideways; white-space: pre">{html_text(fit(names[j]))}</span></th>'
         for j in shown
     )
     body = "".join(

@@ -44,5 +44,6 @@ def _in_terminal(bar: Any) -> Iterator[Callable[[], object]]:
 @contextmanager
 def _in_notebook(bar: Any) -> Iterator[Callable[[], object]]:
     """rich animates there only with ipywidgets, so the output is replaced instead."""
-    output = sys.modules["IPython.display"].display(bar.get_renderable(), display_id=True)
-    yield lambda: output.update(bar.get_renderable())
+    display = sys.modules["IPython.display"].display
+    output = display(bar.make_tasks_table(bar.tasks), display_id=True)
+    yield lambda: output.update(bar.make_tasks_table(bar.tasks))

@@ -3,6 +3,7 @@
 That is a frame, a flat column, or a plain NumPy vector or matrix of native numbers.
 """
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -36,7 +37,9 @@ def _convert(data: Any) -> _Sample:
     if isinstance(data, np.ndarray):
         return _from_array(data)
     if pandas_in.is_frame(data):
-        return pandas_in.frame(data.reset_index(drop=True), copy=False)
+        repeated = len(set(map(str, data.columns))) < data.shape[1]
+        named = data.set_axis(range(data.shape[1]), axis=1) if repeated else data
+        return pandas_in.frame(named.reset_index(drop=True), copy=False)
     if pandas_in.is_column(data):
         return _from_column(pandas_in.column(data, copy=False))
     if arrow.is_exporter(data):
@@ -46,14 +49,12 @@ def _convert(data: Any) -> _Sample:
         return _from_array(dlpack.as_array(_plain_tensor(data)))
     if hasattr(data, "__array__"):
         return _from_array(np.asanyarray(data))
-    if isinstance(data, Mapping) or _is_list_of_rows(data):
-        return DataFrame(data)
-    return _from_column(Column(data))
-
-
-def _is_list_of_rows(data: object) -> bool:
     first = data[0] if isinstance(data, Sequence) and data else None
-    return isinstance(first, list | tuple | np.ndarray)
+    if isinstance(data, Mapping) or isinstance(first, list | tuple | np.ndarray):
+        return DataFrame(data)
+    if is_instance(first, "torch", "Tensor"):
+        return _convert(sys.modules["torch"].stack(tuple(data)))
+    return _from_column(Column(data))
 
 
 def _plain_tensor(tensor: Any) -> Any:

@@ -21,11 +21,15 @@ def split(frame: DataFrame, target: Any, numeric_only: bool) -> tuple[Any, ...]:
         target = frame[target if isinstance(target, str) else list(named)]
     else:
         named = ()
-    names = [
-        name
-        for name, dtype in frame.dtypes.items()
-        if name not in named and (not numeric_only or _is_numeric(dtype))
-    ]
+    kinds = {name: dtype for name, dtype in frame.dtypes.items() if name not in named}
+    for name, dtype in kinds.items():
+        if not (numeric_only or _is_numeric(dtype)):
+            held = "text" if dtype == dtypes.string else dtype
+            raise TypeError(
+                f"column {name!r} of the frame holds {held}, but distances need numbers; "
+                "pass numeric_only=True to leave such columns out"
+            )
+    names = [name for name, dtype in kinds.items() if _is_numeric(dtype)]
     if not names:
         raise ValueError("the frame has no columns to correlate")
     return (frame[names],) if target is None else (frame[names], target)

@@ -46,7 +46,7 @@ KERNEL double leaf(const tf_couple *couples, int64_t count) {
         store(ys + count, v, splat(0));
     }
     vector total = {0};
-    for (int64_t start = 0; start < count; start += 2 * LANES) {
+    for (int64_t start = 0; start < count; start += INT64_C(2) * LANES) {
         vector y[2] = {load(ys + start, 0), load(ys + start, 1)}, sums[2][2] = {0};
         for (int64_t i = 0; i < start; i += 2) {
             UNROLLED for (int v = 0; v < 2; v++) {
