@@ -1,0 +1,1 @@
+"""A line-level sampling profiler."""
