@@ -1,16 +1,18 @@
 """Sentences and tables for a terminal. Whatever text they are given stays text."""
 
 import io
+import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from torchframe._display import fit
 
-__all__ = ["Line", "Table", "lay_out", "seconds", "size"]
+__all__ = ["Line", "Table", "lay_out", "left_out", "ref", "seconds", "size"]
 
 _WIDTH = 120  # where there is no terminal to ask
 _NARROWEST = 80  # any less would cut into the numbers
+_LONGEST_FILE = 24
 _WIDEST_LABEL = 32
 _WIDEST_LINE = 500
 
@@ -28,6 +30,19 @@ class Table(NamedTuple):
     numbers: int
 
 
+def left_out(count: int, noun: str) -> Iterator[Line]:
+    """What goes under a table that lacks `count` rows."""
+    if count:
+        yield Line(f"and {count:,} {noun}{'' if count == 1 else 's'}", "dim")
+
+
+def ref(file: str, line: int) -> str:
+    name = os.path.basename(file)
+    if len(name) > _LONGEST_FILE:
+        name = f"...{name[3 - _LONGEST_FILE :]}"
+    return f"{name}:{line}" if file else ""
+
+
 def seconds(time: float) -> str:
     return f"{time:.3f}"
 
@@ -36,11 +51,10 @@ def size(count: float) -> str:
     """Bytes, in powers of 1,000."""
     if count < 1000:
         return f"{count:.0f} B" if count else "0"
-    for unit in ("kB", "MB", "GB", "TB", "PB", "EB"):  # noqa: B007
-        count /= 1000
-        if count < 999.95:
-            break
-    return f"{count:.1f} {unit}"
+    for prefix in "kMGTP":
+        if (count := count / 1000) < 999.95:
+            return f"{count:.1f} {prefix}B"
+    return f"{count / 1000:.1f} EB"
 
 
 def lay_out(parts: Iterable[Line | Table], *, colour: bool = False) -> str:

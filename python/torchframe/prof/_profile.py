@@ -11,7 +11,7 @@ from torchframe._core import DataFrame
 from torchframe.prof import _files, _json, _report, _tables
 from torchframe.prof._model import Recording
 from torchframe.prof._select import find_nodes, find_threads, opening_thread, whole_number
-from torchframe.prof._tables import Summary
+from torchframe.prof._summary import Summary, summarise
 from torchframe.prof._tree import Tree
 
 __all__ = ["Profile", "load"]
@@ -62,7 +62,7 @@ class Profile:
         if (chosen := find_threads(self._recording, thread, process)) is None:
             chosen = opening_thread(self._recording, self._tree)
         scope = _report.scope(self._recording, chosen)
-        return _tables.by_function(self._recording, self._tree.of_threads(chosen), scope)
+        return summarise(self._recording, self._tree.of_threads(chosen), scope)
 
     def report(
         self, *, depth: int = 2, thread: str | int | None = None, process: int | None = None

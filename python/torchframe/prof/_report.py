@@ -1,20 +1,17 @@
 """The text report, after R's lineprof: the calls where the time is, then the hottest lines."""
 
-import os
 from collections.abc import Iterator
 from typing import TextIO
 
 import numpy as np
 
-from torchframe._core import DataFrame
 from torchframe._display import ends
-from torchframe.prof._layout import Line, Table, lay_out, seconds, size
+from torchframe.prof._layout import Line, Table, lay_out, left_out, ref, seconds, size
 from torchframe.prof._model import Recording
 from torchframe.prof._select import opening_thread, rank_threads
-from torchframe.prof._tables import Summary
 from torchframe.prof._tree import Array, Tree, group, sum_by
 
-__all__ = ["print_report", "report_text", "scope", "summary_text"]
+__all__ = ["print_report", "report_text", "scope"]
 
 _Parts = Iterator[Line | Table]
 _Measures = dict[str, Array]
@@ -25,9 +22,7 @@ _LEAST_MEMORY = 10**6  # bytes: a smaller whole is taken as this, so that crumbs
 _CALL_ROWS = 15  # for each level of depth
 _HOTTEST_ROWS = 10
 _THREAD_ROWS = 8
-_SUMMARY_ROWS = 20
 _LONGEST_PATH = 6
-_LONGEST_FILE = 24
 
 
 def print_report(recording: Recording, file: TextIO) -> None:
@@ -50,17 +45,6 @@ def scope(recording: Recording, chosen: Array) -> str:
     return name if pid == recording.threads[0].pid else f"{name} of process {pid}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _ref(file: str, line: int) -> str:
-    name = os.path.basename(file)
-    if len(name) > _LONGEST_FILE:
-        name = f"...{name[3 - _LONGEST_FILE :]}"
-    return f"{name}:{line}" if file else ""
-
-
 def _cells(measures: _Measures, row: int) -> list[str]:
     return [
         seconds(values[row]) if name.endswith("time") else size(values[row])
@@ -74,9 +58,9 @@ def _notable(measures: _Measures, wholes: dict[str, float], most: int) -> Array:
         measures[name] / max(whole, 1e-9 if name.endswith("time") else _LEAST_MEMORY)
         for name, whole in wholes.items()
     ]
-    largest = np.max(shares, axis=0)
+    largest: Array = np.max(shares, axis=0)
     rows = np.argsort(-largest, stable=True)[:most]  # a caller stays ahead of what it called
-    return rows[largest[rows] >= _LEAST_SHARE]
+    return rows[: np.count_nonzero(largest >= _LEAST_SHARE)]
 
 
 class _Report:
@@ -156,8 +140,7 @@ class _Report:
             for node in self._in_reading_order(tree, picked)
         ]
         yield Table([*totals, "ref", "src"], rows, len(totals))
-        if left_out := len(nodes) - len(rows):
-            yield Line(f"and {_count(left_out, 'smaller line')}", "dim")
+        yield from left_out(len(nodes) - len(rows), "smaller line")
 
     @staticmethod
     def _zoom(tree: Tree, time: Array) -> list[int]:
@@ -207,12 +190,11 @@ class _Report:
         yield Line()
         yield Line("Other threads and child processes, by CPU time", "bold")
         yield Table([*sums, "process", "thread", "name"], rows, len(sums) + 2)
-        if left_out := len(ranked) - len(rows):
-            yield Line(f"and {_count(left_out, 'quieter thread')}", "dim")
+        yield from left_out(len(ranked) - len(rows), "quieter thread")
 
     def _place(self, tree: Tree, node: int) -> str:
         function = self._recording.functions[tree["function"][node]]
-        return _ref(function.file, tree["line"][node]) or function.name
+        return ref(function.file, tree["line"][node]) or function.name
 
     def _describe(self, tree: Tree, node: int, indent: int = 0) -> tuple[str, str]:
         """A node's `ref` and `src`."""
@@ -224,29 +206,4 @@ class _Report:
         text = source[line - 1].strip().expandtabs(4) if 0 < line <= len(source) else ""
         if text:
             name = "" if name == "<module>" else f"{name.rpartition('<locals>.')[2]}: "
-        return _ref(file, line), f"{'  ' * indent}{name}{text}"
-
-
-def summary_text(summary: Summary, threads: str) -> str:
-    return lay_out(
-        [
-            *_summary_table(f"by_self, in {threads}", summary.by_self),
-            *_summary_table(f"by_total, in {threads}", summary.by_total),
-            Line(f"sample_interval: {summary.sample_interval:g} s"),
-            Line(f"sampling_time: {seconds(summary.sampling_time)} s"),
-        ]
-    )
-
-
-def _summary_table(title: str, frame: DataFrame) -> _Parts:
-    names = frame.columns[1:-2]
-    styles = [{"time": ".3f", "pct": ".1f", "calls": ","}[n.rpartition("_")[2]] for n in names]
-    rows = [
-        [*map(format, numbers, styles), _ref(file, line), function]
-        for function, *numbers, file, line in frame.head(_SUMMARY_ROWS).to_pylist()
-    ]
-    yield Line(title, "bold")
-    yield Table([*names, "ref", "function"], rows, len(names))
-    if left_out := len(frame) - len(rows):
-        yield Line(f"and {_count(left_out, 'more function')}", "dim")
-    yield Line()
+        return ref(file, line), f"{'  ' * indent}{name}{text}"

@@ -31,7 +31,7 @@ def rank_threads(recording: Recording, tree: Tree) -> list[int]:
     """The thread that started the profiler, and then the others by their CPU time."""
     cpu_time = sum_by(tree["thread"], tree["cpu_time"], len(recording.threads))
     cpu_time[:1] = np.inf
-    return np.argsort(-cpu_time, stable=True).tolist()
+    return [int(i) for i in np.argsort(-cpu_time, stable=True)]
 
 
 def opening_thread(recording: Recording, tree: Tree) -> Array:
