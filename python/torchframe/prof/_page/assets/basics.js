@@ -56,13 +56,14 @@ const ranked = (items, weigh) => [...items].sort((a, b) => weigh(b) - weigh(a));
 /** `scrollIntoView` would also scroll the notebook that the page is in. */
 function scrollWithin(pane, top, height, { centre = false } = {}) {
   const least = top + height - pane.clientHeight;
-  if (centre && (pane.scrollTop < least || pane.scrollTop > top)) pane.scrollTop = (least + top) / 2;
-  else pane.scrollTop = Math.min(Math.max(pane.scrollTop, least), top);
+  const nearest = Math.min(Math.max(pane.scrollTop, least), top);
+  pane.scrollTop = centre && nearest !== pane.scrollTop ? (least + top) / 2 : nearest;
 }
 
-/** Runs the action for the key, if there is one and the key is not a shortcut of the browser. */
+/** Runs the action for the key, unless the key is a shortcut of the browser or was acted on. */
 function onKey(event, actions) {
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+  const taken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
+  if (taken || !Object.hasOwn(actions, event.key)) return;
   event.preventDefault();
   actions[event.key]();
 }

@@ -33,6 +33,7 @@ function layOutFlame(scope, measure) {
 class FlameView {
   #pane = byId("flame");
   #rows = [];
+  #mostRows = 3;
   #cursor = null; // a box
   #marked = null; // a function
   #scope;
@@ -55,6 +56,9 @@ class FlameView {
     this.#cursor = this.#rows[0]?.[0];
     byId("blocks").className = measure;
     byId("blocks").style.height = `${Math.max(this.#rows.length, 1) * ROW_HEIGHT}px`;
+    // It never shrinks, or zooming in would move the graph from under the pointer.
+    this.#mostRows = Math.max(this.#mostRows, this.#rows.length);
+    this.#pane.style.height = `${this.#mostRows * ROW_HEIGHT}px`;
     this.#pane.scrollTop = 0;
     this.#leave();
     this.#draw();
@@ -82,7 +86,7 @@ class FlameView {
     const made = element("div", { className: "block" }, span("name", block.function.name), figure);
     made.setAttribute("role", "option");
     made.setAttribute("aria-selected", box === this.#cursor);
-    if (box === this.#cursor) this.#pane.setAttribute("aria-activedescendant", (made.id = "box"));
+    if (box === this.#cursor) made.id = "flame-cursor";
     made.classList.toggle("library", block.function.library);
     made.classList.toggle("marked", block.function === this.#marked);
     made.style.setProperty("--shade", shade(block.function.name));
@@ -96,11 +100,15 @@ class FlameView {
   }
 
   #point(block, x, box) {
-    const figures = measures.filter((measure) => block.total(measure)).flatMap((measure) => [
-      element("dt", { className: measure }, MEASURES[measure].label),
-      element("dd", {}, MEASURES[measure].format(block.total(measure))),
-      element("dd", { className: "share" }, percent(block.total(measure), this.#scope.total(measure))),
-    ]);
+    const figures = measures.flatMap((measure) => {
+      const total = block.total(measure);
+      if (!total) return [];
+      return [
+        element("dt", { className: measure }, MEASURES[measure].label),
+        element("dd", {}, MEASURES[measure].format(total)),
+        element("dd", { className: "share" }, percent(total, this.#scope.total(measure))),
+      ];
+    });
     const calls = sum(nodes.calls, block.nodes);
     const tip = byId("tip");
     fill(tip, [

@@ -1,6 +1,6 @@
 // What is being looked at, and the controls that change it.
 
-/** The steps taken so far. Each has a `label`, a `place`, `roots`, and the `site` it was left by. */
+/** The steps taken so far: each a `label`, a `place`, `roots`, and the cursor's `site`. */
 let trail = [];
 let measure = "time";
 let scope;
@@ -56,9 +56,16 @@ function draw() {
   document.querySelector("main").hidden = !roots.length;
   byId("empty").hidden = roots.length > 0;
   if (!roots.length) return;
-  const start = () => (trail.length > 1 ? scope.entrance(measure) : scope.hottest(measure));
   flame.show(scope, measure);
-  source.show(scope, measure, scope.lines.get(site) ?? start());
+  source.show(scope, measure, scope.lines.get(site) ?? firstLine());
+}
+
+function firstLine() {
+  if (trail.length > 1) return scope.entrance(measure);
+  // Among several threads, the most wall time is usually that of one that only waits.
+  const several = new Set(scope.nodes.map((node) => nodes.thread[node])).size > 1;
+  const byWork = several && measure === "time" && scope.total("cpu_time") > 0;
+  return scope.hottest(byWork ? "cpu_time" : measure);
 }
 
 function drawTrail() {
@@ -103,7 +110,7 @@ function drawHeader() {
   ];
   const notes = [...recording.notes];
   if (mode === "calls") {
-    notes.unshift("Lines are approximate: the calls mode sees a line only when it calls or returns.");
+    notes.unshift("Lines are approximate: the calls mode sees only calls and returns.");
   }
   document.title = byId("title").textContent = title || "Profile";
   byId("facts").textContent = facts.join(" \u00b7 ");
@@ -160,13 +167,15 @@ function setMeasure(chosen) {
 
 function switchTheme() {
   const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  dataset.theme = (dataset.theme ?? preferred) === "dark" ? "light" : "dark";
 }
 
 function setUpControls() {
-  const button = (value) =>
-    element("button", { value, className: value, onclick: () => setMeasure(value) }, MEASURES[value].label);
+  const button = (value) => {
+    const onclick = () => setMeasure(value);
+    return element("button", { value, className: value, onclick }, MEASURES[value].label);
+  };
   fill(byId("measures"), measures.map(button));
   byId("fold").onchange = draw;
   byId("theme").onclick = switchTheme;
@@ -176,6 +185,7 @@ function setUpControls() {
   };
   document.onkeydown = (event) => {
     if (event.target instanceof HTMLSelectElement) return; // where typing picks an option
+    if (scope.nodes.length) source.onKey(event);
     onKey(event, {
       Escape: back,
       Backspace: back,

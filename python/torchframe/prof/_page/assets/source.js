@@ -15,6 +15,11 @@ function code(site, { trim = false } = {}) {
   });
 }
 
+const shortName = ({ name }) => name.split("<locals>.").at(-1);
+
+const isDecorator = (pieces) =>
+  pieces?.some(([kind, text]) => kind === "defined" && text[0] === "@");
+
 function bar(className, fraction) {
   const made = span(className);
   made.style.width = cssPercent(fraction);
@@ -35,7 +40,6 @@ class SourceView {
   /** `actions` are `enter(line)`, `back()` and `moved(line)`. */
   constructor(actions) {
     this.#actions = actions;
-    this.#pane.onkeydown = (event) => this.#onKey(event);
   }
 
   show(scope, measure, cursor) {
@@ -100,7 +104,7 @@ class SourceView {
     const { format } = MEASURES[this.#measure];
     const picker = byId("file");
     const option = (file) =>
-      element("option", { value: files.indexOf(file) }, `${file.label} \u00b7 ${format(totals.get(file))}`);
+      new Option(`${file.label} \u00b7 ${format(totals.get(file))}`, files.indexOf(file));
     fill(picker, order.map(option));
     picker.onchange = () => {
       const lines = this.#linesOf(files[picker.value]);
@@ -113,9 +117,13 @@ class SourceView {
     const whole = this.#scope.total(this.#measure);
     const { label, format } = MEASURES[this.#measure];
     const item = (line) => {
+      const onclick = () => {
+        this.moveTo(line, { centre: true });
+        this.#pane.focus({ preventScroll: true });
+      };
       const button = element(
         "button",
-        { className: this.#measure, onclick: () => this.moveTo(line, { centre: true }) },
+        { className: this.#measure, onclick },
         span("figure", format(own(line))),
         span("share", percent(own(line), whole)),
         span("place", place(line.site)),
@@ -145,7 +153,9 @@ class SourceView {
     const ran = new Map(lines.map((line) => [line.site.line, line]));
     const near = new Set();
     for (const { site } of lines) {
-      near.add(functions[site.function].line);
+      let head = functions[site.function].line;
+      do near.add(head);
+      while (isDecorator(this.#file.lines[head++]));
       for (let offset = -CONTEXT; offset <= CONTEXT; offset++) near.add(site.line + offset);
     }
     const known = new Set([...Object.keys(this.#file.lines).map(Number), ...ran.keys()]);
@@ -181,8 +191,9 @@ class SourceView {
     const { format, meaning } = MEASURES[column];
     const full = this.#fullBar.get(format);
     const share = percent(total, this.#scope.total(column));
-    cell.title = `${meaning}: ${format(total)} (${share}), ${format(line.own[column])} of it its own`;
-    cell.append(bar("bar total", total / full), bar("bar", line.own[column] / full));
+    const own = line.own[column];
+    cell.title = `${meaning}: ${format(total)} (${share}); its own, ${format(own)}`;
+    cell.append(bar("bar total", total / full), bar("bar", own / full));
     if (column === "time") cell.append(span("share", share));
     cell.append(span("figure", format(total)));
     return cell;
@@ -194,8 +205,9 @@ class SourceView {
       cells.push(span("cell calls", span("figure", line?.calls ? count(line.calls) : "")));
     }
     const number = span("line-number", site.line > 0 ? site.line : "");
-    const text = span("text", element("code", {}, ...code(site)));
-    return element("div", { className: "row" }, ...cells, number, text);
+    const text = element("code", {}, ...code(site));
+    text.style.setProperty("--indent", `${text.textContent.search(/\S|$/)}ch`);
+    return element("div", { className: "row" }, ...cells, number, span("text", text));
   }
 
   #idleRow(number) {
@@ -214,7 +226,7 @@ class SourceView {
     };
     const callees = functionsOf(line.called(), this.#measure);
     if (callees.length) {
-      const names = callees.slice(0, MOST_CALLEES).map(({ name }) => name);
+      const names = callees.slice(0, MOST_CALLEES).map(shortName);
       if (callees.length > MOST_CALLEES) names.push("\u2026");
       const kind = callees.every(({ library }) => library) ? "callees library" : "callees";
       row.classList.add("caller");
@@ -224,8 +236,8 @@ class SourceView {
     return row;
   }
 
-  #onKey(event) {
-    if (event.target !== this.#pane) return;
+  onKey(event) {
+    if (event.key === "Enter" && event.target instanceof HTMLButtonElement) return;
     const lines = [...this.#rows.keys()];
     const at = lines.indexOf(this.cursor);
     const move = (index) => () => this.moveTo(lines[index] ?? this.cursor);
