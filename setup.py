@@ -1,6 +1,7 @@
 """Builds the one extension module; everything else is declared in pyproject.toml."""
 
 import os
+import sys
 from glob import glob
 
 import numpy
@@ -28,7 +29,7 @@ setup(
             sources=sorted(glob("csrc/**/*.c", recursive=True)),
             depends=sorted(glob("csrc/**/*.h", recursive=True)),
             include_dirs=["csrc", numpy.get_include()],
-            libraries=["m"],
+            libraries=["m", "rt"] if sys.platform == "linux" else ["m"],
             extra_compile_args=FLAGS,
             extra_link_args=LINK_FLAGS,
         )

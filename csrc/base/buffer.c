@@ -4,6 +4,18 @@
 
 #include <string.h>
 
+static const tf_buffer_observer *_Atomic observing;
+
+void tf_buffer_observe(const tf_buffer_observer *observer) {
+    observing = observer;
+}
+
+void tf_buffer_note_copy(const tf_buffer *buffer) {
+    const tf_buffer_observer *observer = observing;
+    if (TF_UNLIKELY(observer))
+        observer->copied((size_t)buffer->size);
+}
+
 static tf_buffer *buffer_init(tf_buffer *buffer, const void *data, int64_t size,
                               void (*release)(void *), void *owner) {
     *buffer = (tf_buffer){.refs = 1,
@@ -19,7 +31,7 @@ static void release_pages(void *pages) {
     tf_pages_free(pages);
 }
 
-tf_buffer *tf_buffer_new(int64_t count, int64_t size, tf_error *error) {
+static tf_buffer *allocate(int64_t count, int64_t size, tf_error *error) {
     int64_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes < 0 || bytes > INT64_MAX / 2) {
         tf_error_set(error, TF_MEMORY_ERROR, "cannot allocate %.0f bytes",
@@ -39,6 +51,14 @@ tf_buffer *tf_buffer_new(int64_t count, int64_t size, tf_error *error) {
     char *data = (char *)(buffer + 1);
     data += -(uintptr_t)data % TF_BUFFER_ALIGNMENT;
     return buffer_init(buffer, data, bytes, NULL, NULL);
+}
+
+tf_buffer *tf_buffer_new(int64_t count, int64_t size, tf_error *error) {
+    tf_buffer *buffer = allocate(count, size, error);
+    const tf_buffer_observer *observer = observing;
+    if (TF_UNLIKELY(observer) && buffer)
+        observer->made(buffer->data, (size_t)buffer->size);
+    return buffer;
 }
 
 tf_buffer *tf_buffer_wrap(const void *data, int64_t size, void (*release)(void *), void *owner,
@@ -71,6 +91,9 @@ tf_buffer *tf_buffer_retain(tf_buffer *buffer) {
 void tf_buffer_release(tf_buffer *buffer) {
     if (!buffer || !tf_refcount_decrement(&buffer->refs))
         return;
+    const tf_buffer_observer *observer = observing;
+    if (TF_UNLIKELY(observer) && (!buffer->release || buffer->release == release_pages))
+        observer->released(buffer->data, (size_t)buffer->size);
     if (buffer->release)
         buffer->release(buffer->owner);
     tf_free(buffer);

@@ -35,6 +35,19 @@ tf_status tf_buffer_resize(tf_buffer **buffer, int64_t count, int64_t size, tf_e
 tf_buffer *tf_buffer_retain(tf_buffer *buffer);
 void tf_buffer_release(tf_buffer *buffer);
 
+/* For the profiler. It is told of the buffers made here, and of copies, on whichever thread. */
+typedef struct {
+    void (*made)(const void *data, size_t size);
+    void (*released)(const void *data, size_t size);
+    void (*copied)(size_t size);
+} tf_buffer_observer;
+
+/* NULL for none. */
+void tf_buffer_observe(const tf_buffer_observer *observer);
+
+/* Says that a buffer is filled with what is already held elsewhere. */
+void tf_buffer_note_copy(const tf_buffer *buffer);
+
 TF_INLINE void *tf_buffer_host(const tf_buffer *buffer) {
     assert(buffer->device == TF_DEVICE_CPU);
     return buffer->data;

@@ -72,6 +72,7 @@ static tf_status copy_pieces(piece_job job, tf_buffer **out, tf_error *error) {
     *out = tf_buffer_new(count, job.to_width, error);
     if (!*out)
         return TF_MEMORY_ERROR;
+    tf_buffer_note_copy(*out);
     job.to = tf_buffer_host(*out);
     job.task_items = task_bytes((*out)->size) / job.to_width;
     tf_pool_run(copy_task, &job, (count + job.task_items - 1) / job.task_items);
@@ -135,6 +136,7 @@ tf_status tf_copy_columns(const tf_matrix *matrix, tf_buffer **out, tf_error *er
         out[k] = tf_buffer_new(matrix->n_rows, matrix->width, error);
         if (!out[k])
             return TF_MEMORY_ERROR;
+        tf_buffer_note_copy(out[k]);
     }
     int64_t row_bytes = matrix->width * tf_max(matrix->n_columns, 1);
     int64_t task_rows = task_bytes(matrix->n_rows * row_bytes) / row_bytes;

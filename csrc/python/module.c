@@ -29,6 +29,7 @@ static int (*const subjects[])(PyObject *module) = {
     tf_py_row_functions_init,
     tf_py_operators_init,
     tf_py_dcor_init,
+    tf_py_prof_init,
     // clang-format on
 };
 

@@ -26,5 +26,6 @@ int tf_py_plan_init(PyObject *module);
 int tf_py_row_functions_init(PyObject *module);
 int tf_py_operators_init(PyObject *module);
 int tf_py_dcor_init(PyObject *module);
+int tf_py_prof_init(PyObject *module);
 
 #endif
