@@ -5,9 +5,9 @@ import math
 from functools import partial
 from typing import Any
 
-import dcor
 import numpy as np
 
+import dcor
 import torchframe as ta
 from harness import Contender, Report, load_c, race
 

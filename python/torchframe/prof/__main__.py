@@ -1,0 +1,4 @@
+from torchframe.prof._command import main
+
+if __name__ == "__main__":
+    main()

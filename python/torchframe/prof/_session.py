@@ -1,0 +1,154 @@
+"""The profiler of this process, and how it spreads to threads and child processes.
+
+Each process records into a file of its own, in a folder that they share.
+"""
+
+import atexit
+import contextlib
+import gc
+import os
+import threading
+import time
+from typing import Any, NamedTuple
+
+from torchframe import _core
+from torchframe.prof._origins import LibraryFiles
+
+__all__ = ["Settings", "is_running", "join", "start", "stop"]
+
+# Run by a spawned child as it reads its instructions, which is before it has our sys.path.
+_JOIN = """
+import sys
+sys.path.append(root)
+try:
+    from torchframe.prof import _session
+    _session.join(_session.Settings(*settings))
+except ImportError:
+    pass
+finally:
+    sys.path.pop()
+"""
+
+
+class Settings(NamedTuple):
+    folder: str
+    interval: float  # 0 for the calls mode
+    memory: bool
+    torture: bool
+    users_file: str  # wherever it lies
+
+
+_running: Settings | None = None
+_undo = contextlib.ExitStack()
+
+
+def is_running() -> bool:
+    return _running is not None
+
+
+def start(settings: Settings) -> None:
+    global _running
+    if _running is not None:
+        raise RuntimeError("a profiler is already running, and profilers cannot be nested")
+    if not settings.interval and threading.getprofile() is not None:
+        raise RuntimeError(
+            "the calls mode needs the profile hook, which another tool has set for new threads; "
+            "remove that, or use the sample mode"
+        )
+    _running = settings
+    try:
+        _prepare(settings)
+        _core.prof_start(
+            os.fsencode(f"{settings.folder}/{os.getpid()}-{time.monotonic_ns()}.spool"),
+            round(settings.interval * 1e9),
+            settings.memory,
+            LibraryFiles(settings.users_file) if settings.torture else None,
+            _older_objects(settings),
+        )
+    except BaseException:
+        stop()
+        raise
+    _name_threads()
+
+
+def stop() -> None:
+    global _running
+    if _running is not None:
+        try:
+            _name_threads()
+        finally:
+            _core.prof_stop()
+            _running = None
+            _undo.close()
+
+
+def join(settings: Settings) -> None:
+    """In a child process, which must run even if it cannot be profiled."""
+    with contextlib.suppress(OSError, RuntimeError):
+        stop()
+        start(settings)
+
+
+def _prepare(settings: Settings) -> None:
+    from multiprocessing import spawn
+
+    instruct, leave = spawn.get_preparation_data, threading.Thread._delete  # type: ignore[attr-defined]
+
+    def get_preparation_data(name: str) -> dict[str, Any]:
+        return {**instruct(name), "torchframe.prof": _Invitation()}
+
+    def _delete(thread: threading.Thread) -> None:
+        _name_thread(thread)
+        leave(thread)
+
+    _replace(spawn, "get_preparation_data", get_preparation_data)
+    _replace(threading.Thread, "_delete", _delete)
+    if not settings.interval:
+        _replace(threading, "_profile_hook", _core.prof_join)
+
+
+def _replace(owner: object, name: str, value: object) -> None:
+    """Until the profiler stops. Whatever replaces ours in turn is left alone."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    _undo.callback(lambda: getattr(owner, name) is value and setattr(owner, name, before))
+
+
+def _older_objects(settings: Settings) -> list[Any]:
+    """Under torture they are also frozen, so that each collection visits only newer ones."""
+    if settings.torture and gc.isenabled():
+        gc.collect()
+    older = gc.get_objects() if settings.memory else []
+    # Python 3.12 starts with a few hundred frozen. More are the script's, and must stay frozen.
+    if settings.torture and gc.get_freeze_count() < 1000:
+        gc.freeze()
+        _undo.callback(gc.unfreeze)
+    return older
+
+
+class _Invitation:
+    def __reduce__(self) -> tuple[Any, ...]:
+        if _running is None:
+            return bool, ()
+        root = __file__.rsplit(os.sep, 3)[0]
+        return exec, (_JOIN, {"root": root, "settings": tuple(_running)})
+
+
+def _name_threads() -> None:
+    for thread in threading.enumerate():
+        _name_thread(thread)
+
+
+def _name_thread(thread: threading.Thread) -> None:
+    _core.prof_name_thread(thread.native_id or 0, thread.name.encode(errors="replace"))
+
+
+def _after_fork_in_child() -> None:
+    if _running is not None:
+        join(_running)
+
+
+atexit.register(stop)
+os.register_at_fork(
+    before=_core.prof_rest, after_in_parent=_core.prof_resume, after_in_child=_after_fork_in_child
+)
