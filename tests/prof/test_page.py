@@ -10,8 +10,9 @@ import pytest
 
 from support.browser import PROGRAM, Browser
 from support.notebook import run_notebook
+from torchframe.prof import lineprof, pause, shine
 from torchframe.prof._model import Function, Node, Recording, Thread
-from torchframe.prof._page import render, shine
+from torchframe.prof._page import render
 from torchframe.prof._page.highlight import highlight
 
 SOURCE = """\
@@ -369,6 +370,29 @@ def test_many_nodes_and_threads(show):
     assert figures(page) == {11: "150 s"}
 
 
+def test_a_saved_run_agrees_with_its_frame(browser, tmp_path):
+    def inner():
+        pause(0.1)
+
+    def outer():
+        inner()
+        pause(0.05)
+
+    profile = lineprof(outer)
+    profile.save(tmp_path / "run.html")
+    browser.open(tmp_path / "run.html")
+    shown = {line: text.split() for line, text in figures(browser).items()}
+    seconds = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1}
+    lines = profile.lines()
+    rows = zip(lines["file"], lines["line"], lines["time"], strict=True)
+    expected = {line: time for file, line, time in rows if file == __file__ and time}
+    assert len(expected) >= 3
+    assert {line: float(n) * seconds[unit] for line, (n, unit) in shown.items()} == pytest.approx(
+        expected, rel=0.006
+    )
+    assert browser.complaints() == []
+
+
 def plain(lines):
     return {number: "".join(text for _, text in line) for number, line in lines.items()}
 
@@ -393,8 +417,8 @@ def test_files_of_one_name_are_told_apart(show):
 
 
 SHINE = f"""
+from torchframe.prof import shine
 from torchframe.prof._model import *
-from torchframe.prof._page import shine
 from torchframe.prof._profile import Profile
 shine(Profile({recorded(title=HOSTILE[2])!r}))
 """
