@@ -131,7 +131,7 @@ def test_other_threads_rank_by_cpu_time():
     assert table_after(lines, "MainThread") == ["1.000 main.py:1 main"]
     others = table_after(lines, "Other threads")
     assert others[:2] == ["0.500 0.500 200 200 child", "0.250 1.000 100 101 worker"]
-    assert others[-1] == "and 14 quieter threads"
+    assert others[-1] == "and 20 quieter threads"
     hottest = ["0.500 0.500 main.py:3 load", "0.250 1.000 main.py:2 work"]
     assert table_after(lines, "Their hottest") == hottest
 
@@ -139,6 +139,17 @@ def test_other_threads_rank_by_cpu_time():
     assert table_after(report(recording, process=200), "child of process 200") == child
     assert table_after(report(recording, thread="idle"), "20 threads") == ["1200.000 lib.py:9 wait"]
     assert "child of process 200: 0.500 s" in Profile(recording).focus("load").report()
+
+
+def test_a_thread_is_idle_unless_it_works_or_waits_in_the_users_code():
+    def others(stack, **measures):
+        stacks = [("main:1", {"time": 1}), (stack, {"thread": 1, "time": 1, **measures})]
+        return report(record(stacks, THREADS, duration=1.0))[-1]
+
+    assert others("lib.poll:9", cpu_time=0.002, alloc=500) == "Idle threads left out: 1"
+    assert others("lib.poll:9", cpu_time=0.5) == "0.500 1.000 0 0 0 lib.py:9 poll"
+    assert others("lib.read:9", alloc=5_000_000) == "0.000 1.000 5.0 MB 0 0 lib.py:9 read"
+    assert others("fetch:4 lib.poll:9") == "0.000 1.000 0 0 0 main.py:4 fetch"
 
 
 @pytest.mark.parametrize("stacks", [[], [("f:1", {})]])

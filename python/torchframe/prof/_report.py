@@ -19,6 +19,8 @@ _Measures = dict[str, Array]
 _ZOOM_SHARE = 0.95  # of the time, that a call must hold for the report to start inside it
 _LEAST_SHARE = 0.005  # of some measure, that earns a line a row
 _LEAST_MEMORY = 10**6  # bytes: a smaller whole is taken as this, so that crumbs are no large share
+_IDLE_SHARE = 0.01  # of the duration: a thread with less CPU time than this is idle
+_IDLE_TIME = 0.005  # seconds; likewise
 _CALL_ROWS = 15  # for each level of depth
 _HOTTEST_ROWS = 10
 _THREAD_ROWS = 8
@@ -52,21 +54,28 @@ def _cells(measures: _Measures, row: int) -> list[str]:
     ]
 
 
-def _notable(measures: _Measures, wholes: dict[str, float], most: int) -> Array:
-    """Up to `most` rows, by their largest share of a whole: memory earns a row as time does."""
+def _notable(measures: _Measures, most: int, wholes: _Measures | None = None) -> list[int]:
+    """Up to `most` rows, by their largest share of a measure's sum, there or in `wholes`."""
+    if not measures:
+        return []
     shares = [
-        measures[name] / max(whole, 1e-9 if name.endswith("time") else _LEAST_MEMORY)
-        for name, whole in wholes.items()
+        values / max((wholes or measures)[name].sum(), _least(name))
+        for name, values in measures.items()
     ]
-    largest: Array = np.max(shares, axis=0)
+    largest = np.max(shares, axis=0)
     rows = np.argsort(-largest, stable=True)[:most]  # a caller stays ahead of what it called
-    return rows[: np.count_nonzero(largest >= _LEAST_SHARE)]
+    return [int(row) for row in rows if largest[row] >= _LEAST_SHARE]
+
+
+def _least(measure: str) -> float:
+    return 1e-9 if measure.endswith("time") else _LEAST_MEMORY
 
 
 class _Report:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._memory = () if recording.memory == "off" else ("alloc", "release", "dups")
+        self._users = np.array([not function.library for function in recording.functions], bool)
         self._sources: dict[str, list[str]] = {}
 
     def parts(self, tree: Tree, chosen: Array | None, depth: int) -> _Parts:
@@ -80,15 +89,13 @@ class _Report:
             time, cpu_time = (seconds(shown[measure].sum()) for measure in ("time", "cpu_time"))
             yield Line(f"{name}: {time} s, with {cpu_time} s of CPU time", "bold")
             yield from self._calls(shown, depth)
-            yield from self._hottest(shown, "Hottest lines, by their own time", "time")
+            yield from self._hottest(shown, "Hottest lines, by their own time", ("time",))
         else:
             yield Line(
                 f"Nothing was recorded in {name}: it may have ended before the first sample."
             )
-        if chosen is None and len(others := tree.of_threads(~opening)):
-            yield from self._threads(others)
-            title = "Their hottest lines, by their own CPU time"
-            yield from self._hottest(self._without_libraries(others), title, "cpu_time", "time")
+        if chosen is None:
+            yield from self._others(tree.of_threads(~opening))
 
     def _heading(self) -> _Parts:
         recording = self._recording
@@ -107,8 +114,7 @@ class _Report:
 
     def _without_libraries(self, tree: Tree) -> Tree:
         """Library frames stay only where no line of the user's is above them to take their cost."""
-        functions = self._recording.functions
-        users = np.array([not function.library for function in functions], bool)[tree["function"]]
+        users = self._users[tree["function"]]
         in_users = tree.sum_above(users)
         nodes = tree.nodes.copy()
         nodes["parent"][users & (in_users == 1)] = -1  # out from under the likes of runpy
@@ -132,9 +138,9 @@ class _Report:
         if (deepest := int(levels.max())) > depth:
             yield Line(f"Reducing depth to {depth} (from {deepest})", "dim")
         nodes = np.flatnonzero(inside & (levels <= depth))
-        wholes = {name: tree[name].sum() for name in totals}
+        wholes = {name: tree[name] for name in totals}
         candidates = {name: total[nodes] for name, total in totals.items()}
-        picked = nodes[_notable(candidates, wholes, _CALL_ROWS * min(depth, deepest))]
+        picked = nodes[_notable(candidates, _CALL_ROWS * min(depth, deepest), wholes)]
         rows = [
             [*_cells(totals, node), *self._describe(tree, node, levels[node] - 1)]
             for node in self._in_reading_order(tree, picked)
@@ -163,34 +169,47 @@ class _Report:
             chains[node] = (*chains.get(parent, ()), (function, line))
         return sorted(chains, key=chains.__getitem__)
 
-    def _hottest(self, tree: Tree, title: str, rank: str, *unranked: str) -> _Parts:
+    def _hottest(self, tree: Tree, title: str, times: tuple[str, ...]) -> _Parts:
+        """Lines by the first of `times`. Memory and long waits each have rows kept for them."""
         firsts, lines = group(tree["function"], tree["line"])
-        own = {name: sum_by(lines, tree[name]) for name in (rank, *unranked, *self._memory)}
-        wholes = {name: own[name].sum() for name in (rank, *self._memory)}
-        # Time and memory each have their rows, so that neither crowds out the other.
-        picked = {*_notable(own, {rank: wholes.pop(rank)}, _HOTTEST_ROWS).tolist()}
-        if wholes:
-            picked |= {*_notable(own, wholes, _HOTTEST_ROWS // 2).tolist()}
+        own = {name: sum_by(lines, tree[name]) for name in (*times, *self._memory)}
+        waits = own["time"] * self._users[tree["function"][firsts]]
+        picked = {
+            *_notable({times[0]: own[times[0]]}, _HOTTEST_ROWS),
+            *_notable({name: own[name] for name in self._memory}, _HOTTEST_ROWS // 2),
+            *_notable({"time": waits}, _HOTTEST_ROWS // 3, own),
+        }
         ranked = sorted(picked, key=lambda row: [-values[row] for values in own.values()])
         if rows := [[*_cells(own, row), *self._describe(tree, firsts[row])] for row in ranked]:
             yield Line()
             yield Line(title, "bold")
             yield Table([*own, "ref", "src"], rows, len(own))
 
-    def _threads(self, tree: Tree) -> _Parts:
+    def _others(self, tree: Tree) -> _Parts:
+        """The threads that worked or ran the user's code. A notebook has many that do neither."""
         threads = self._recording.threads
-        present = set(np.unique(tree["thread"]).tolist())
-        ranked = [i for i in rank_threads(self._recording, tree) if i in present]
         names = ("cpu_time", "time", *self._memory)
-        sums = {name: sum_by(tree["thread"], tree[name]) for name in names}
+        sums = {name: sum_by(tree["thread"], tree[name], len(threads)) for name in names}
+        active = sums["cpu_time"] > max(_IDLE_SHARE * self._recording.duration, _IDLE_TIME)
+        active[tree["thread"][self._users[tree["function"]]]] = True
+        for name in self._memory:
+            active |= sums[name] >= _LEAST_MEMORY
+        ranked = [i for i in rank_threads(self._recording, tree) if active[i]]
         rows = [
             [*_cells(sums, i), str(threads[i].pid), str(threads[i].id), threads[i].name]
             for i in ranked[:_THREAD_ROWS]
         ]
-        yield Line()
-        yield Line("Other threads and child processes, by CPU time", "bold")
-        yield Table([*sums, "process", "thread", "name"], rows, len(sums) + 2)
-        yield from left_out(len(ranked) - len(rows), "quieter thread")
+        rest = len(np.unique(tree["thread"])) - len(rows)
+        if rows:
+            yield Line()
+            yield Line("Other threads and child processes, by CPU time", "bold")
+            yield Table([*sums, "process", "thread", "name"], rows, len(sums) + 2)
+            yield from left_out(rest, "quieter thread")
+            shown = self._without_libraries(tree.of_threads(active))
+            yield from self._hottest(shown, "Their hottest lines, by their own CPU time", names[:2])
+        elif rest:
+            yield Line()
+            yield Line(f"Idle threads left out: {rest}", "dim")
 
     def _place(self, tree: Tree, node: int) -> str:
         function = self._recording.functions[tree["function"][node]]
