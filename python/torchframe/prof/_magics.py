@@ -1,7 +1,6 @@
 """`%lineprof` and `%%lineprof` for IPython, which is imported only if it loads them."""
 
 import ast
-import dataclasses
 import itertools
 import linecache
 import os
@@ -12,10 +11,9 @@ from typing import Any
 
 from torchframe.prof._files import check_writable
 from torchframe.prof._profile import Profile
+from torchframe.prof._profiler import Profiler
 
 __all__ = ["load_ipython_extension"]
-
-__tracebackhide__ = True  # IPython then shows the user's frames alone
 
 _OPTION = re.compile(r"\s*(--[a-z][\w-]*|-o|--)(?=[\s=]|$)")
 _VALUE = re.compile(r"""(?:=|\s+)("[^"]*"|'[^']*'|\S+)""")
@@ -44,6 +42,7 @@ def load_ipython_extension(ipython: Any) -> None:
         The value of a last expression is the profile's `result`. If the code raises or is
         interrupted, the profile is shown ahead of the traceback, and is `_` as usual.
         """
+        __tracebackhide__ = True  # IPython then shows the user's frames alone
         try:
             options, statement = _split(line)
             code = _choose_code(statement, cell)
@@ -84,9 +83,7 @@ def _choose_code(statement: str, cell: str | None) -> str:
     return statement if cell is None else cell
 
 
-def _profiler(options: dict[str, str]) -> Any:
-    from torchframe.prof._profiler import Profiler
-
+def _profiler(options: dict[str, str]) -> Profiler:
     settings: dict[str, Any] = {
         "memory": "--no-memory" not in options,
         "torture": "--torture" in options,
@@ -104,8 +101,8 @@ def _profiler(options: dict[str, str]) -> Any:
 def _compile(shell: Any, code: str, file: str) -> tuple[CodeType, CodeType]:
     """The statements, and apart from them a last expression, whose value is wanted."""
     source = shell.transform_cell(code)
+    lines = re.findall(r".*\n|.+", source)  # splitlines would also split at a form feed
     # Without a time stamp, the entry is never checked against the disk.
-    lines = re.findall(r".*\n|.+", source)
     linecache.cache[file] = (len(source), None, lines, file)
     module = shell.transform_ast(shell.compile.ast_parse(source, file))
     ends_in_value = module.body and isinstance(module.body[-1], ast.Expr)
@@ -114,8 +111,10 @@ def _compile(shell: Any, code: str, file: str) -> tuple[CodeType, CodeType]:
     return shell.compile(module, file, "exec"), shell.compile(last, file, "eval")
 
 
-def _run(shell: Any, profiler: Any, code: str, output: str | None) -> Profile:
+def _run(shell: Any, profiler: Profiler, code: str, output: str | None) -> Profile:
+    __tracebackhide__ = True
     file = f"<lineprof-{next(_runs)}>"
+    profiler._subject = "the cell" if "\n" in code else code, file
     statements, last = _compile(shell, code, file)
     spaces = (shell.user_global_ns, shell.user_ns)
     result = failure = None
@@ -125,8 +124,7 @@ def _run(shell: Any, profiler: Any, code: str, output: str | None) -> Profile:
             result = eval(last, *spaces)
         except BaseException as error:
             failure = error
-    title = "the cell" if "\n" in code else code
-    profile = Profile(dataclasses.replace(profiler.profile._recording, title=title), result)
+    profile = Profile(profiler.profile._recording, result)
     try:
         if output is not None:
             profile.save(output)
