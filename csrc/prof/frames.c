@@ -6,10 +6,9 @@
 
 #if PY_VERSION_HEX < 0x03100000 && !defined(Py_GIL_DISABLED)
 
+#include <internal/pycore_frame.h>
 #if PY_VERSION_HEX >= 0x030E0000
 #include <internal/pycore_interpframe_structs.h>
-#else
-#include <internal/pycore_frame.h>
 #endif
 
 /* What is wanted of a frame. `code` is NULL for one that stands for a call from C. */
