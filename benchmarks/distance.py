@@ -5,13 +5,16 @@ import math
 from functools import partial
 from typing import Any
 
-import dcor
 import numpy as np
 
+import dcor
 import torchframe as ta
 from harness import Contender, Report, load_c, race
 
 TOLERANCE = 1e-9  # for the peers' rounding
+
+# Seconds. After a peer's long run on one core, a virtual machine is slow to give back the other.
+TURN = 0.6
 
 
 def samples(n: int, d: int) -> tuple[Any, Any]:
@@ -71,21 +74,21 @@ def fastest(seconds: dict[str, float]) -> tuple[str, float]:
 def textbook(report: Report) -> None:
     x, y = samples(1000, 5)
     ours, work = partial(ta.bcdcor, x, y), "bcdcor, n = 1,000, d = 5"
-    peers = [("textbook", by_the_book, 3, 2000), ("dcor", dcor.u_distance_correlation_sqr, 7, 60)]
+    peers = [("textbook", by_the_book, 3, 2000), ("dcor", dcor.u_distance_correlation_sqr, 5, 60)]
     for name, peer, rounds, target in peers:
         contenders = {"ours": ours, name: partial(peer, x, y)}
-        seconds = race(contenders, tolerance=TOLERANCE, rounds=rounds)
+        seconds = race(contenders, tolerance=TOLERANCE, rounds=rounds, turn=TURN)
         report.ratio(work, seconds["ours"], name, seconds[name], target)
 
 
 def one_dimension(report: Report) -> None:
-    for n, rounds, target in [(100, 7, 5), (100_000, 7, 25), (1_000_000, 3, 25)]:
+    for n, rounds, target in [(100, 5, 5), (100_000, 5, 25), (1_000_000, 3, 25)]:
         x, y = samples(n, 1)
         methods = ["avl", "mergesort", "naive"] if n <= 1000 else ["avl", "mergesort"]
         contenders: dict[str, Contender] = {"ours": partial(ta.bcdcor, x, y)}
         for name in methods:
             contenders[f"dcor {name}"] = partial(dcor.u_distance_correlation_sqr, x, y, method=name)
-        seconds = race(contenders, tolerance=TOLERANCE, rounds=rounds)
+        seconds = race(contenders, tolerance=TOLERANCE, rounds=rounds, turn=TURN)
         report.ratio(f"bcdcor, n = {n:,}, d = 1", seconds.pop("ours"), *fastest(seconds), target)
 
 
@@ -104,7 +107,8 @@ def many_dimensions(report: Report) -> None:
                 limit: partial(reach_limit, ctypes.c_int64(operations), ta.get_num_threads())
             },
             tolerance=TOLERANCE,
-            turn=0.3,  # BLAS threads spin for a while after their work
+            rounds=5,
+            turn=TURN,
         )
         work = f"bcdcor, n = {n:,}, d = {d}"
         report.ratio(work, seconds["ours"], "NumPy, Gram matrix", seconds["NumPy"], target)
@@ -129,7 +133,7 @@ def all_pairs(report: Report) -> None:
         )
         return np.sqrt(v / np.sqrt(np.outer(v.diagonal(), v.diagonal())))
 
-    seconds = race({"ours": frame.dcor, "dcor": rowwise}, tolerance=TOLERANCE, rounds=3)
+    seconds = race({"ours": frame.dcor, "dcor": rowwise}, tolerance=TOLERANCE, rounds=3, turn=TURN)
     work = "all pairs of 50 columns, n = 10,000"
     report.ratio(work, seconds["ours"], "dcor, parallel rowwise", seconds["dcor"], 40)
 
@@ -143,6 +147,6 @@ def permutations(report: Report) -> None:
         for jobs in {1, ta.get_num_threads()}:
             name = f"dcor, n_jobs={jobs}"
             contenders[name] = lambda test=theirs, jobs=jobs: test(n_jobs=jobs).pvalue
-        seconds = race(contenders, tolerance=0.01, rounds=3)
+        seconds = race(contenders, tolerance=0.01, rounds=3, turn=TURN)
         work = f"999 permutations, n = 1,000, d = {d}"
         report.ratio(work, seconds.pop("ours"), *fastest(seconds), target)
