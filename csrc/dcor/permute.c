@@ -94,6 +94,7 @@ static void copy_permuted(tf_space *copy, tf_rows *rows, void *memory, const tf_
         for (int64_t i = 0; i < n; i++)
             rows->kept[i] = tf_rows_at(space->rows, order[i]);
         copy->rows = rows;
+        copy->permuted = true;
     }
 }
 

@@ -28,10 +28,12 @@ static const tf_axis *axis_of(const tf_space *space, int64_t point) {
     return &space->given->axes[tf_rows_at(space->rows, point)];
 }
 
+/* Always from the same triangle, or tied statistics would differ by the matrix's asymmetry. */
 double tf_precomputed_at(const tf_space *space, int64_t i, int64_t j) {
+    bool ordered = tf_rows_at(space->rows, i) < tf_rows_at(space->rows, j);
     double distance = 0;
-    tf_axis_values(axis_of(space, tf_min(i, j)), space->rows, tf_max(i, j), 1, &distance);
-    return distance;
+    tf_axis_values(axis_of(space, ordered ? i : j), space->rows, ordered ? j : i, 1, &distance);
+    return distance < 0 ? 0 : distance;
 }
 
 static void read_tile(const tf_space *space, int64_t a, int64_t b, tf_tile *tile) {
@@ -45,10 +47,13 @@ static void read_tile(const tf_space *space, int64_t a, int64_t b, tf_tile *tile
 
 void tf_precomputed_tile(const tf_space *space, int64_t a, int64_t b, tf_tile *tile) {
     read_tile(space, a, b, tile);
+    for (int i = 0; space->permuted && i < tf_space_held(space, a); i++)
+        for (int j = 0; j < tf_space_held(space, b); j++)
+            tile->rows[i].at[j] = tf_precomputed_at(space, a * TF_BLOCK + i, b * TF_BLOCK + j);
     double factor = ldexp(1, space->spread.scale);
     for (int i = 0; i < TF_BLOCK; i++)
         for (int j = 0; j < TF_BLOCK; j++)
-            tile->rows[i].at[j] *= factor;
+            tile->rows[i].at[j] *= tile->rows[i].at[j] < 0 ? 0 : factor;
 }
 
 enum { POLLED = 21 };
@@ -64,7 +69,7 @@ static int64_t find_centre(const tf_space *space, double *typical) {
     for (int64_t i = 0; i < count; i++) {
         double distances[POLLED];
         for (int64_t j = 0; j < count; j++)
-            distances[j] = fabs(tf_precomputed_at(space, polled[i], polled[j]));
+            distances[j] = tf_precomputed_at(space, polled[i], polled[j]);
         for (int64_t j = 0; j < count; j++) {
             int64_t within = 0;
             for (int64_t k = 0; k < count; k++)
@@ -86,8 +91,8 @@ typedef struct {
 
 /* Not if either is NaN. */
 TF_INLINE bool is_distance(const checker *self, double one, double other, bool diagonal) {
-    double slack = self->tolerance * self->typical + self->tolerance * one;
-    return (one >= 0) & (other >= 0) & (one < INFINITY) &
+    double slack = self->tolerance * self->typical + self->tolerance * fabs(one);
+    return (one >= -slack) & (other >= -slack) & (one < INFINITY) &
            (fabs(diagonal ? one : one - other) <= slack);
 }
 
@@ -107,10 +112,12 @@ static tf_status refuse(const tf_space *space, int64_t i, int64_t j, double one,
                        name, one < 0 || isinf(one) ? one : other, row, column);
     if (i == j)
         return TF_FAIL(error, TF_VALUE_ERROR,
-                       "%s has %g on its diagonal, in row %lld; a distance matrix has zeros there",
+                       "%s has %g on its diagonal, in row %lld; a distance matrix has zeros there, "
+                       "so if that is rounding, fill it with zeros",
                        name, one, row);
     return TF_FAIL(error, TF_VALUE_ERROR,
-                   "%s is not symmetric: between points %lld and %lld it has both %.12g and %.12g",
+                   "%s is not symmetric: between points %lld and %lld it has both %.12g and %.12g; "
+                   "if that is rounding, pass (d + d.T) / 2",
                    name, row, column, one, other);
 }
 

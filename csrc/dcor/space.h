@@ -38,6 +38,7 @@ typedef struct {
 
     const tf_sample *given; /* the distances, if `width` is 0 */
     const tf_rows *rows;
+    bool permuted; /* so that `rows` do not ascend */
 
     const tf_dcor_kernels *kernels;
     tf_buffer *buffer;

@@ -23,7 +23,8 @@ typedef struct {
  */
 static reach measure_reach(const tf_space *space) {
     enum { BIAS = 1074, EXPONENTS = BIAS + 1025 };
-    int64_t n = space->spread.n, few = tf_min((space->width ? space->width : 30) + 2, n / 2);
+    int64_t n = space->spread.n, square = space->exponent > 1.9 ? space->width : 0;
+    int64_t few = tf_min(2 + (space->width ? square : 30), n / 2);
     int32_t counts[EXPONENTS] = {0};
     int top = -1;
     for (int64_t i = 0; i < n; i++) {

@@ -1,6 +1,7 @@
 /* The entries of a space: quickly for the crowd, and carefully for far points. */
 #include "dcor/space.h"
 
+#include "base/sum.h"
 #include "dcor/precomputed.h"
 
 /* Of a pair: `outer` is the one with the larger radius. */
@@ -30,31 +31,76 @@ static double given_entry(const tf_space *space, pair points) {
     return from_growth(points, excess / points.r_outer, 1, space->exponent);
 }
 
-static double point_entry(const tf_space *space, pair points) {
-    double r_outer = points.r_outer, r_inner = points.r_inner;
-    if (r_inner == 0)
-        return 0;
-    const tf_strip *outers = tf_space_block(space, points.outer / TF_BLOCK) + TF_STRIP_AXES;
-    const tf_strip *inners = tf_space_block(space, points.inner / TF_BLOCK) + TF_STRIP_AXES;
-    double squared = 0, dot = 0, bisector = 0;
+static double coordinate(const tf_space *space, int64_t point, int64_t k) {
+    return *tf_space_at(space, point, TF_STRIP_AXES + k);
+}
+
+/* From the centre, with what rounding lost. */
+static tf_sum offset(const tf_space *space, int64_t point, int64_t k) {
+    tf_sum difference = {coordinate(space, point, k), 0};
+    tf_sum_add(&difference, -space->centre[k]);
+    return difference;
+}
+
+/* x·y, even if they are at right angles. */
+static double exact_dot(const tf_space *space, pair points) {
+    tf_sum heads = {0};
+    double tails = 0;
     for (int64_t k = 0; k < space->width; k++) {
-        double outer = outers[k].at[points.outer % TF_BLOCK],
-               inner = inners[k].at[points.inner % TF_BLOCK];
-        double x = outer - space->centre[k], y = inner - space->centre[k];
-        double directions = x / r_outer + y / r_inner;
-        squared += (outer - inner) * (outer - inner);
-        dot += x * y;
-        bisector += directions * directions;
+        tf_sum x = offset(space, points.outer, k), y = offset(space, points.inner, k);
+        double product = x.rounded * y.rounded;
+        tf_sum_add(&heads, product);
+        tf_sum_add(&heads, fma(x.rounded, y.rounded, -product));
+        tails += x.rounded * y.lost + x.lost * y.rounded + x.lost * y.lost;
     }
-    /* (r + s)² - a² = 2 (r s + x·y) = r s |x/r + y/s|², and the last suits opposite points too. */
-    if (space->exponent == 1)
-        return -r_outer / (r_outer + r_inner + sqrt(squared)) * r_inner * bisector;
+    return tf_sum_value(heads) + tails;
+}
+
+/*
+ * The square of y's distance from the line through x, even if that is nearly 0. It is the same
+ * for w = y - x y_m / x_m, where x_m is x's largest coordinate, and w lies well off that line.
+ */
+static double squared_miss(const tf_space *space, pair points, int64_t m) {
+    double x_m = offset(space, points.outer, m).rounded,
+           y_m = offset(space, points.inner, m).rounded;
+    double squared = 0, along = 0;
+    for (int64_t k = 0; k < space->width; k++) {
+        double x = offset(space, points.outer, k).rounded,
+               y = offset(space, points.inner, k).rounded;
+        double product = x * y_m; /* Kahan's determinant */
+        double w = (fma(x_m, y, -product) - fma(x, y_m, -product)) / x_m;
+        squared += w * w;
+        along += w * x;
+    }
+    return squared - along / points.r_outer * (along / points.r_outer);
+}
+
+static double point_entry(const tf_space *space, pair points) {
+    double r = points.r_outer, s = points.r_inner;
+    if (s == 0)
+        return 0;
     if (space->exponent == 2)
-        return -2 * dot;
-    if (r_inner > r_outer / 4)
+        return -2 * exact_dot(space, points);
+    double squared = 0, dot = 0, largest = 0;
+    int64_t pivot = 0;
+    for (int64_t k = 0; k < space->width; k++) {
+        double outer = coordinate(space, points.outer, k),
+               inner = coordinate(space, points.inner, k);
+        double x = outer - space->centre[k];
+        squared += (outer - inner) * (outer - inner);
+        dot += x * (inner - space->centre[k]);
+        pivot = fabs(x) > largest ? k : pivot;
+        largest = fabs(x) > largest ? fabs(x) : largest;
+    }
+    if (space->exponent == 1) {
+        /* (r + s)² - a² = 2 (r s + x·y), and (r s + x·y) (r s - x·y) = r² miss². */
+        double excess = dot > -r * s / 2 ? r * s + dot
+                                         : r * (squared_miss(space, points, pivot) / (s - dot / r));
+        return -2 * excess / (r + s + sqrt(squared));
+    }
+    if (s > r / 4)
         return from_distance(points, sqrt(squared), space->exponent);
-    double growth = (r_inner * r_inner - 2 * dot) / (r_outer * r_outer);
-    return from_growth(points, growth, 0.5, space->exponent);
+    return from_growth(points, (s * s - 2 * dot) / (r * r), 0.5, space->exponent);
 }
 
 double tf_space_entry(const tf_space *space, int64_t i, int64_t j) {

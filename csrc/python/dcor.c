@@ -19,7 +19,7 @@ typedef struct {
 } request;
 
 static int read_exponent(PyObject *given, double *exponent) {
-    bool number = PyNumber_Check(given) && !PyBool_Check(given);
+    bool number = PyNumber_Check(given) && !PyBool_Check(given) && !PyComplex_Check(given);
     *exponent = number ? PyFloat_AsDouble(given) : NAN;
     if (*exponent > 0 && *exponent <= 2)
         return 0;

@@ -142,7 +142,7 @@ def dcor_test(
     """Test whether `x` and `y` are independent; with `z`, whether their `pdcor` is 0.
 
     "permutation" is exact for any data. Its statistic is `dcor`, and a `seed` fixes its p-value.
-    "chi2" costs one `bcdcor`, which is its statistic, and errs towards large p-values in the tail.
+    "chi2" costs one `bcdcor`, which is its statistic, but rare values and heavy tails mislead it.
     "t" is for samples of many dimensions, and needs SciPy. Its statistic is Student's t.
     With `z`, the statistic is `pdcor`. See `dcor` for the other arguments.
     """

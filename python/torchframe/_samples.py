@@ -4,7 +4,7 @@ That is a frame, a flat column, or a plain NumPy vector or matrix of native numb
 """
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,9 @@ def convert(data: Any, name: str) -> _Sample:
     except (TypeError, ValueError, OverflowError) as error:
         if type(error) not in (TypeError, ValueError, OverflowError):
             raise
-        raise type(error)(f"cannot read {name} as numbers: {error}") from None
+        cause, _, remedy = str(error).partition("; ")  # most remedies are for other calls
+        remedy = f"; {remedy}" if "astype" in remedy else ""
+        raise type(error)(f"cannot read {name} as numbers: {cause}{remedy}") from None
 
 
 def _convert(data: Any) -> _Sample:
@@ -50,11 +52,28 @@ def _convert(data: Any) -> _Sample:
     if hasattr(data, "__array__"):
         return _from_array(np.asanyarray(data))
     first = data[0] if isinstance(data, Sequence) and data else None
-    if isinstance(data, Mapping) or isinstance(first, list | tuple | np.ndarray):
+    if isinstance(data, Mapping):
         return DataFrame(data)
+    if isinstance(first, list | tuple | np.ndarray):
+        return _from_objects(data, DataFrame)
     if is_instance(first, "torch", "Tensor"):
         return _convert(sys.modules["torch"].stack(tuple(data)))
-    return _from_column(Column(data))
+    return _from_objects(list(data) if isinstance(data, Iterator) else data, Column)
+
+
+def _from_objects(data: Any, build: Callable[[Any], Column | DataFrame]) -> _Sample:
+    """A NaN among long integers would round them all to floats, so it becomes a null."""
+    built = build(data)
+    columns = [built] if isinstance(built, Column) else [built[name] for name in built.columns]
+    floats = (column.to_numpy(fill=0.0) for column in columns if column.dtype == dtypes.float64)
+    has_objects = getattr(data, "dtype", object) == object  # noqa: E721
+    if has_objects and any(
+        (abs(values) >= 2.0**53).any() and np.isnan(values).any() for values in floats
+    ):
+        cells = np.array(data, object)
+        cells[cells != cells] = None
+        built = build(cells)
+    return _from_column(built) if isinstance(built, Column) else built
 
 
 def _plain_tensor(tensor: Any) -> Any:
@@ -71,7 +90,7 @@ def _from_array(array: Array) -> _Sample:
     if array.dtype.kind in "biuf" and array.itemsize <= 8 and not hasattr(array, "mask"):
         half = array.dtype.char == "e"
         return np.asarray(array, np.float32 if half else array.dtype.newbyteorder("="))
-    return _from_column(Column(array)) if array.ndim == 1 else DataFrame(array)
+    return _from_objects(array, Column if array.ndim == 1 else DataFrame)
 
 
 def _from_column(column: Column) -> _Sample:

@@ -65,6 +65,13 @@ HARD = {
     "square outliers": lambda x: put(
         x, {1: x[1] + 1e12 * along(x, 0), 36: x[36] + 1e12 * along(x, 1)}
     ),
+    "opposite sentinels": lambda x: put(x, {1: 1e38, 35: -3e38}),
+    "nearly opposite outliers": lambda x: put(x, {1: 1e9 + x[1], 35: -3e9 + x[35]}),
+    "square diagonal outliers": lambda x: put(
+        x, {1: 1e15 * (along(x, 0) + along(x, 1)), 2: 1e15 * (along(x, 0) - along(x, 1))}
+    ),
+    "three outliers": lambda x: put(x, {1: 1e20, 2: -1e20, 3: 1e20 * along(x, 0)}),
+    "sentinels on an axis": lambda x: x - 9999 * along(x, 0) * (x[:, :1] > 1),
     "nested outliers": lambda x: put(x, {1: 1e40, 2: -1e15, 3: 1e5}),
     "twin outliers": lambda x: put(x, {7: 1e9, 8: 1e9}),
     "heavy tails": lambda x: x / np.roll(x, 1, axis=0),

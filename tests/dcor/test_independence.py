@@ -93,6 +93,18 @@ def test_many_batches(n, d, permutations, exponent, threads):
     )
 
 
+@pytest.mark.parametrize("permutations", [15, 999])
+def test_rounding_in_a_given_matrix_breaks_no_ties(permutations):
+    x = np.array([0, 0, 0, 1, 1, 1])
+    groups, a = ta.distance_matrix(x), ta.distance_matrix(x + independent(6, [1])[0][:, 0] / 9)
+    askew = (a + np.triu(a) * 1e-6).astype(np.float32)
+    options = {"seed": 0, "precomputed": True, "permutations": permutations}
+    expected = ta.dcor_test(groups, a, **options).pvalue
+    assert [ta.dcor_test(groups, b, **options).pvalue for b in (askew, askew.T.copy())] == [
+        expected
+    ] * 2
+
+
 def test_omitted_rows_take_no_part():
     x, y = independent(50, (2, 2))
     expected = ta.dcor_test(x[2:], y[2:], seed=3)

@@ -142,6 +142,14 @@ def test_missing_values(x):
     assert ta.pdcor(POINTS, y, x, nan_policy="omit") == pytest.approx(expected, abs=1e-14)
 
 
+@pytest.mark.parametrize(
+    "hold", [list, iter, lambda x: np.array(x, object), lambda x: [[v, 0] for v in x]]
+)
+def test_a_nan_does_not_round_long_integers(hold):
+    times = [17 * 10**17 + i for i in (1, 5, 2, 9, 4)]
+    assert ta.dcor(hold([*times, np.nan]), [1, 5, 2, 9, 4, 0], nan_policy="omit") == 1
+
+
 @pytest.mark.parametrize("function", ALL)
 @pytest.mark.parametrize(
     ("x", "options", "error", "message"),
@@ -173,6 +181,7 @@ def test_missing_values(x):
             for e in (0, -1, 2.01, np.nan)
         ),
         (VECTOR, {"exponent": "1"}, TypeError, "exponent must be a number"),
+        (VECTOR, {"exponent": 1j}, TypeError, "exponent must be a number"),
         (VECTOR, {"nan_policy": "drop"}, ValueError, "'raise' or 'omit', not 'drop'"),
         (VECTOR, {"device": "gpu"}, ta.DeviceError, "GPU"),
         (VECTOR, {"progress": "yes"}, TypeError, "progress must be"),
@@ -205,7 +214,7 @@ def test_precomputed(hold):
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 def test_rounding_is_not_asymmetry(kind):
     a = GIVEN[0].astype(kind)
-    a[3, 50] = np.nextafter(a[3, 50], 0)
+    a[3, 50], a[8, 8] = np.nextafter(a[3, 50], 0), -4e-16
     assert ta.dcor(a, GIVEN[1], precomputed=True) == pytest.approx(ta.dcor(POINTS, Y))
 
 
