@@ -18,7 +18,7 @@ typedef struct follower {
     tf_ref root;
     int64_t event_at, cpu_read_at, cpu;
     call *stack;
-    int depth, capacity;
+    size_t depth, capacity;
 } follower;
 
 static struct {
@@ -66,8 +66,8 @@ static tf_ref function_of(PyFrameObject *frame, PyObject *builtin) {
 static bool make_room(follower *self) {
     if (self->depth < self->capacity)
         return true;
-    int capacity = 2 * self->capacity + 32;
-    call *stack = realloc(self->stack, (size_t)capacity * sizeof *stack);
+    size_t capacity = 2 * self->capacity + 32;
+    call *stack = realloc(self->stack, capacity * sizeof *stack);
     if (stack) {
         self->stack = stack;
         self->capacity = capacity;
@@ -90,7 +90,7 @@ static void push(follower *self, PyFrameObject *frame, PyObject *builtin, bool c
 }
 
 /* Releasing a frame may run any code, so the stack is whole before each. */
-static void pop_to(follower *self, int depth) {
+static void pop_to(follower *self, size_t depth) {
     while (self->depth > depth)
         Py_XDECREF(self->stack[--self->depth].frame);
     if (self->depth == 0) {
@@ -117,12 +117,17 @@ static void catch_up(follower *self, PyFrameObject *frame, bool including) {
         PyGC_Enable();
 }
 
-static follower *follow(PyFrameObject *frame, bool entering) {
-    if (!mine && (mine = calloc(1, sizeof *mine))) {
+static follower *enlist(void) {
+    mine = calloc(1, sizeof *mine);
+    if (mine) {
         mine->next = calls.followers;
         calls.followers = mine;
     }
-    follower *self = mine;
+    return mine;
+}
+
+static follower *follow(PyFrameObject *frame, bool entering) {
+    follower *self = mine ? mine : enlist();
     if (!self || self->run == calls.run)
         return self;
     if (!tf_spool_lock())

@@ -199,10 +199,11 @@ int tf_frames_argument(void) {
 bool tf_frames_check(void) {
     PyThreadState *state = PyThreadState_Get();
     PyFrameObject *frame = PyThreadState_GetFrame(state);
-    bool agrees = frame && state->interp == PyInterpreterState_Main() &&
+    const _PyInterpreterFrame *top = top_frame(state, TF_ACCESS_OWN);
+    bool agrees = frame && top && state->interp == PyInterpreterState_Main() &&
                   state->native_thread_id == PyThread_get_thread_native_id() &&
-                  frame->f_frame == top_frame(state, TF_ACCESS_OWN);
-    while (agrees && frame) {
+                  frame->f_frame == top;
+    while (agrees && frame && frame->f_frame) {
         frame_view view = view_of(frame->f_frame);
         PyCodeObject *code = PyFrame_GetCode(frame);
         agrees = view.code == code && 2 * instruction_number(view) == PyFrame_GetLasti(frame);

@@ -21,7 +21,7 @@ tf_ref tf_sampler_here(tf_access access) {
 #include <pthread.h>
 #include <signal.h>
 
-static const int64_t SECOND = 1000000000;
+static const int64_t SECOND = 1000000000, TIMER_SLACK = 100000;
 
 /* The ticker sleeps at least so many times as long as it worked. */
 enum { THRIFT = 25 };
@@ -58,14 +58,15 @@ static bool has_signal(void) {
 }
 
 /* False once there is nothing more to record. */
-static bool tick(void) {
+static bool tick(int64_t due) {
     bool signals = has_signal();
     if (!signals)
         tf_spool_confess(TF_FLAW_SIGNAL_TAKEN);
     if (!tf_spool_lock())
         return false;
     int64_t before = ticker.ticked_at, now = ticker.ticked_at = tf_clock(CLOCK_MONOTONIC);
-    tf_threads_visit(now - before, signals ? ticker.interval : 0);
+    tf_threads_visit(now - before, tf_max(0, now - due - TIMER_SLACK),
+                     signals ? ticker.interval : 0);
     bool wanted = tf_code_met_stranger();
     bool abandoned = now / SECOND != before / SECOND && tf_spool_is_abandoned();
     if (abandoned) { /* as in a child that outlives its parent's profiler */
@@ -90,7 +91,7 @@ static void *keep_ticking(void *Py_UNUSED(unused)) {
         while (ticker.ticking && pthread_cond_timedwait(&ticker.woken, &ticker.lock, &until) == 0)
             continue;
         worked = -tf_clock(CLOCK_THREAD_CPUTIME_ID);
-        if (ticker.ticking && !tick())
+        if (ticker.ticking && !tick(end))
             break;
         worked += tf_clock(CLOCK_THREAD_CPUTIME_ID);
     }
@@ -148,7 +149,7 @@ bool tf_sampler_start(int64_t interval) {
     ticker.interval = interval;
     ticker.ticked_at = tf_clock(CLOCK_MONOTONIC);
     if (tf_spool_lock()) {
-        tf_threads_visit(0, interval);
+        tf_threads_visit(0, 0, interval);
         tf_spool_unlock();
     }
     tf_hook_start();

@@ -100,7 +100,7 @@ static tf_ref glimpse(const account *thread) {
 }
 
 /* False if the thread has ended. */
-static bool visit(account *thread, int64_t elapsed) {
+static bool visit(account *thread, int64_t elapsed, int64_t late) {
     clockid_t clock = clock_of(thread);
     int64_t cpu = tf_clock(clock);
     if (cpu < 0)
@@ -112,9 +112,13 @@ static bool visit(account *thread, int64_t elapsed) {
                      cpu == tf_clock(clock);
         thread->still = still ? tf_frames_node(thread->root) : 0;
     }
+    int64_t ran = thread->visit_cpu < 0 ? 0 : cpu - thread->visit_cpu;
     thread->visit_cpu = cpu;
     if (thread->still) {
-        tf_spool_node(thread->still)->time += elapsed;
+        /* On a busy machine the ticker waits for this thread to block, and would see only that. */
+        int64_t missed = tf_clamp(ran, 0, tf_min(late, elapsed));
+        tf_spool_node(thread->still)->time += elapsed - missed;
+        thread->owed += missed;
         return true;
     }
     thread->owed += elapsed;
@@ -127,7 +131,7 @@ static bool visit(account *thread, int64_t elapsed) {
     return true;
 }
 
-void tf_threads_visit(int64_t elapsed, int64_t interval) {
+void tf_threads_visit(int64_t elapsed, int64_t late, int64_t interval) {
     all.visit++;
     const PyThreadState *state = PyInterpreterState_ThreadHead(PyInterpreterState_Main());
     for (int steps = 0; state && steps < MOST_THREADS; steps++) {
@@ -146,7 +150,7 @@ void tf_threads_visit(int64_t elapsed, int64_t interval) {
     /* A walk that met a thread as it ended may have missed the rest. */
     for (tf_ref *link = &all.living; *link;) {
         account *thread = tf_spool_at(*link);
-        if (all.visit - thread->visit <= 1 && visit(thread, elapsed)) {
+        if (all.visit - thread->visit <= 1 && visit(thread, elapsed, late)) {
             link = &thread->next;
         } else {
             retire(thread);

@@ -14,8 +14,11 @@ bool tf_threads_sent(const siginfo_t *info);
 
 /* The next three need the spool's lock. */
 
-/* Finds the threads, and shares out `elapsed` to each. With an interval of 0, none has a timer. */
-void tf_threads_visit(int64_t elapsed, int64_t interval);
+/*
+ * Finds the threads, and shares out `elapsed` to each, of which the ticker was `late`. With an
+ * interval of 0, none has a timer.
+ */
+void tf_threads_visit(int64_t elapsed, int64_t late, int64_t interval);
 
 /* For the signal handler. */
 void tf_threads_sample_self(void);

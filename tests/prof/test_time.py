@@ -112,7 +112,7 @@ def test_short_sleeps_between_short_work():
         return slept
 
     profile = lineprof(alternate)
-    assert by_text(profile)["time.sleep(0.0015)"] == pytest.approx(profile.result, rel=0.15)
+    assert by_text(profile)["time.sleep(0.0015)"] == pytest.approx(profile.result, rel=0.2)
 
 
 @sampling

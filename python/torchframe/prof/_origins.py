@@ -18,7 +18,7 @@ class LibraryFiles(dict[str, bool]):
     """Maps any file name to whether it is a library's. Those given are the user's regardless."""
 
     def __init__(self, *users: str) -> None:
-        super().__init__(dict.fromkeys(users, False))
+        super().__init__(dict.fromkeys(filter(None, users), False))
         self._folders = _library_folders()
 
     def __missing__(self, file: str) -> bool:

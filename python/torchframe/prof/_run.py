@@ -4,6 +4,7 @@ import glob
 import linecache
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from dataclasses import dataclass, field
@@ -118,7 +119,9 @@ class Run:
         # Generated code, such as a dataclass's, is folded into the line that called it.
         for file in files - sources.keys() - {self.settings.users_file}:
             library[file] |= file.startswith("<") and not file.startswith("<stdin")
-        return [Function(*site, library[site.file]) for site in sites], sources
+        shown = {file: _cell_name(file) for file in {site.file for site in sites}}
+        functions = [Function(name, shown[file], line, library[file]) for name, file, line in sites]
+        return functions, {shown[file]: text for file, text in sources.items()}
 
     def _source(self, file: str) -> str:
         if file in self.sources or not file:
@@ -144,6 +147,13 @@ def _notable_files(sites: list[_spool.Site], nodes: list[Node]) -> set[str]:
             if nodes[i].parent >= 0:
                 totals[nodes[i].parent] += totals[i]
     return notable
+
+
+def _cell_name(file: str) -> str:
+    """In[3] for the file that IPython made up for that cell; any other file as it is."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    named = shell and getattr(shell.compile, "format_code_name", lambda file: None)(file)
+    return str(named[1]) if named else file
 
 
 def _current_directory() -> str:

@@ -110,8 +110,13 @@ def _prepare(settings: Settings) -> None:
 def _replace(owner: object, name: str, value: object) -> None:
     """Until the profiler stops. Whatever replaces ours in turn is left alone."""
     before = getattr(owner, name)
+
+    def restore() -> None:
+        if getattr(owner, name) is value:
+            setattr(owner, name, before)
+
     setattr(owner, name, value)
-    _undo.callback(lambda: getattr(owner, name) is value and setattr(owner, name, before))
+    _undo.callback(restore)
 
 
 def _older_objects(settings: Settings) -> list[Any]:
