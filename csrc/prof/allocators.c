@@ -20,8 +20,15 @@ TF_INLINE bool is_notable(size_t size) {
     return TF_UNLIKELY((python.countdown < 0) | (size >= TF_LEDGER_LARGE) | tf_copies_pending);
 }
 
+/* A subinterpreter may have a GIL and a heap of its own. */
+static bool is_in_main_interpreter(void) {
+    const PyThreadState *state = _PyThreadState_UncheckedGet();
+    return state && state->interp == PyInterpreterState_Main();
+}
+
 static int64_t remove_block(void *block) {
-    tf_copies_judge();
+    if (is_in_main_interpreter())
+        tf_copies_judge();
     int64_t weight = tf_ledger_remove(block, 0);
     if (weight >= TF_COPIES_LEAST)
         tf_copies_forget(block);
@@ -31,8 +38,8 @@ static int64_t remove_block(void *block) {
 /* `block` replaces one that weighed `before`. If it is `blank`, it is about to be filled. */
 __attribute__((noinline)) static void *note(void *block, size_t size, int64_t before, bool blank) {
     python.reached = true;
-    if (!python.on) {
-        python.countdown = TF_LEDGER_LARGE;
+    if (!python.on || !is_in_main_interpreter()) {
+        python.countdown = python.on ? tf_ledger_first_countdown() : TF_LEDGER_LARGE;
         return block;
     }
     tf_copies_judge();

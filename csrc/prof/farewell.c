@@ -4,55 +4,62 @@
 
 #include "prof/spool.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+static const int SIGNALS[] = {SIGTERM, SIGHUP};
+
 static struct {
-    char *const *_Atomic command;
+    char **_Atomic command;
     char *const *environment;
     pid_t process; /* a forked child has no report of its own to make */
-    atomic_bool begun;
 } farewell;
 
-static void set_handler(void (*handler)(int)) {
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+void tf_farewell_say(int ending) {
+    char **command = getpid() == farewell.process ? farewell.command : NULL;
+    if (!command)
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    tf_spool_halt();
+    int size = abs(ending) % 256, words = 0;
+    static char text[5];
+    text[0] = ending < 0 ? '-' : '+';
+    for (int place = 3; place > 0; place--, size /= 10)
+        text[place] = (char)('0' + size % 10);
+    while (command[words] && command[words] != text)
+        words++;
+    command[words] = text;
+    execve(command[0], command, farewell.environment);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static bool handler_is(void (*handler)(int)) {
+static void replace_handler(int number, void (*expected)(int), void (*handler)(int)) {
     struct sigaction current;
-    return sigaction(SIGTERM, NULL, &current) == 0 && current.sa_handler == handler;
+    if (sigaction(number, NULL, &current) == 0 && current.sa_handler == expected)
+        sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
 static void on_signal(int number) {
-    char *const *command = getpid() == farewell.process ? farewell.command : NULL;
-    if (command && atomic_exchange(&farewell.begun, true))
-        return; /* another thread is about to end the process */
-    tf_spool_halt();
-    pid_t reporter = 0;
-    if (command &&
-        posix_spawn(&reporter, command[0], NULL, NULL, command, farewell.environment) == 0)
-        while (waitpid(reporter, NULL, 0) < 0 && errno == EINTR)
-            continue;
-    set_handler(SIG_DFL);
+    tf_farewell_say(-number);
+    replace_handler(number, on_signal, SIG_DFL);
     (void)raise(number);
 }
 
 void tf_farewell_tend(void) {
-    if (farewell.command && !farewell.begun && handler_is(SIG_DFL))
-        set_handler(on_signal);
+    bool wanted = farewell.command != NULL;
+    for (int i = 0; i < TF_COUNT_OF(SIGNALS); i++)
+        replace_handler(SIGNALS[i], wanted ? SIG_DFL : on_signal, wanted ? on_signal : SIG_DFL);
 }
 
-void tf_farewell_arrange(char *const *command, char *const *environment) {
+void tf_farewell_arrange(char **command, char *const *environment) {
     if (command) {
         farewell.environment = environment;
         farewell.process = getpid();
     }
     farewell.command = command;
     tf_farewell_tend();
-    if (!command && !farewell.begun && handler_is(on_signal))
-        set_handler(SIG_DFL);
 }

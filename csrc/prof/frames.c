@@ -207,7 +207,7 @@ bool tf_frames_check(void) {
         frame_view view = view_of(frame->f_frame);
         PyCodeObject *code = PyFrame_GetCode(frame);
         agrees = view.code == code && 2 * instruction_number(view) == PyFrame_GetLasti(frame);
-        Py_DECREF(code);
+        Py_XDECREF(code);
         Py_SETREF(frame, PyFrame_GetBack(frame));
         for (int shims = 0; agrees && frame && view.previous != frame->f_frame; shims++) {
             agrees = view.previous && shims < 4;

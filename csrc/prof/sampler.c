@@ -5,7 +5,8 @@
 tf_ref tf_sampler_here(tf_access access) {
     const PyThreadState *state = PyGILState_GetThisThreadState();
     uint64_t digest = 0;
-    if (!state || !tf_frames_read(state, access, &digest))
+    if (!state || state->interp != PyInterpreterState_Main() ||
+        !tf_frames_read(state, access, &digest))
         return 0;
     return tf_frames_node(tf_spool_thread(state->native_thread_id));
 }
@@ -14,7 +15,6 @@ tf_ref tf_sampler_here(tf_access access) {
 
 #include "base/random.h"
 #include "prof/code.h"
-#include "prof/farewell.h"
 #include "prof/hook.h"
 #include "prof/threads.h"
 
@@ -75,7 +75,6 @@ static bool tick(int64_t due) {
     }
     tf_spool_unlock();
     tf_hook_tend(now, wanted);
-    tf_farewell_tend();
     return !abandoned;
 }
 
@@ -135,6 +134,13 @@ void tf_sampler_resume(void) {
         start_ticker();
 }
 
+void tf_sampler_leave(void) {
+    if (ticker.on && tf_spool_lock()) {
+        tf_threads_leave(PyThreadState_Get());
+        tf_spool_unlock();
+    }
+}
+
 bool tf_sampler_works(void) {
     int copy = 0;
     return tf_frames_check() && tf_peek(&copy, &errno, sizeof copy, TF_ACCESS_PEEK);
@@ -182,6 +188,7 @@ bool tf_sampler_start(int64_t Py_UNUSED(interval)) {
 }
 
 void tf_sampler_stop(void) {}
+void tf_sampler_leave(void) {}
 void tf_sampler_rest(void) {}
 void tf_sampler_resume(void) {}
 

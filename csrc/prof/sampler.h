@@ -27,6 +27,9 @@ void tf_sampler_stop(void);
 void tf_sampler_rest(void);
 void tf_sampler_resume(void);
 
+/* For a thread that is about to end, perhaps before any sample has seen it. */
+void tf_sampler_leave(void);
+
 /* The calling thread's node, for any thread with the spool's lock. */
 tf_ref tf_sampler_here(tf_access access);
 

@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_BYTES = 256 << 20, GROWTH = 1 << 20 };
+enum { MOST_BYTES = 256 << 20, LEAST_GROWTH = 1 << 15, MOST_GROWTH = 1 << 20 };
 
 typedef struct {
     _Atomic uint32_t used; /* bytes, these included */
@@ -86,8 +86,9 @@ static void guard_forks(void) {
 
 /* Zeros are written, so that a full disk is an error here and not a fault later. */
 static bool extend(int descriptor) {
-    static char zeros[GROWTH / 16];
-    for (size_t end = spool.size + GROWTH; spool.size < end;) {
+    static char zeros[LEAST_GROWTH];
+    for (size_t end = spool.size + (size_t)tf_clamp((int64_t)spool.size, LEAST_GROWTH, MOST_GROWTH);
+         spool.size < end;) {
         ssize_t written = pwrite(descriptor, zeros, sizeof zeros, (off_t)spool.size);
         if (written <= 0)
             return false;

@@ -83,8 +83,11 @@ static account *account_of(uint64_t id) {
     }
     account *thread = ref ? tf_spool_at(ref) : NULL;
     if (thread && !thread->living) {
+        bool is_new = thread->id == 0 && all.visit > 1;
         *thread = (account){thread->record, id, root, all.living, .living = true};
-        thread->paid_cpu = tf_clock(clock_of(thread));
+        /* A thread from C may be old, and have run for long before it first came to Python. */
+        int64_t cpu = tf_clock(clock_of(thread));
+        thread->paid_cpu = is_new && cpu < OVERDUE ? 0 : cpu;
         thread->visit_cpu = -1;
         all.living = ref;
     }
@@ -167,6 +170,18 @@ void tf_threads_sample_self(void) {
         pay(thread, tf_frames_node(thread->root), tf_clock(CLOCK_THREAD_CPUTIME_ID));
 }
 
+void tf_threads_leave(const PyThreadState *state) {
+    account *thread = account_of(state->native_thread_id);
+    uint64_t digest = 0;
+    if (!thread)
+        return;
+    tf_ref where = thread->running;
+    if (!where && tf_frames_read(state, TF_ACCESS_GIL, &digest))
+        where = tf_spool_node(tf_frames_node(thread->root))->parent; /* outside our wrapper */
+    pay(thread, where, tf_clock(CLOCK_THREAD_CPUTIME_ID));
+    thread->state = state;
+}
+
 void tf_threads_release(void) {
     for (; all.living; all.living = ((account *)tf_spool_at(all.living))->next)
         retire(tf_spool_at(all.living));
@@ -174,6 +189,7 @@ void tf_threads_release(void) {
 
 void tf_threads_forget(void) {
     all.living = 0;
+    all.visit = 0;
     tf_map_clear(&all.accounts);
 }
 

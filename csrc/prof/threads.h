@@ -12,7 +12,7 @@
 /* Whether one of our timers sent a signal. */
 bool tf_threads_sent(const siginfo_t *info);
 
-/* The next three need the spool's lock. */
+/* The next four need the spool's lock. */
 
 /*
  * Finds the threads, and shares out `elapsed` to each, of which the ticker was `late`. With an
@@ -22,6 +22,9 @@ void tf_threads_visit(int64_t elapsed, int64_t late, int64_t interval);
 
 /* For the signal handler. */
 void tf_threads_sample_self(void);
+
+/* Settles the account of the calling thread. */
+void tf_threads_leave(const PyThreadState *state);
 
 /* Settles every account, and deletes the timers. */
 void tf_threads_release(void);

@@ -114,14 +114,14 @@ static PyObject *prof_name_thread(PyObject *Py_UNUSED(module), PyObject *args) {
 /* The strings of a tuple of bytes, which is then kept for good, since a signal may come at any
  * time. */
 static char **strings_of(PyObject *tuple) {
-    char **strings = (char **)PyMem_RawCalloc((size_t)PyTuple_GET_SIZE(tuple) + 1, sizeof(char *));
+    char **strings = (char **)PyMem_RawCalloc((size_t)PyTuple_GET_SIZE(tuple) + 2, sizeof(char *));
     for (Py_ssize_t i = 0; strings && i < PyTuple_GET_SIZE(tuple); i++)
         strings[i] = PyBytes_AsString(PyTuple_GET_ITEM(tuple, i));
     Py_INCREF(tuple);
     return strings ? strings : (char **)PyErr_NoMemory();
 }
 
-static PyObject *prof_on_sigterm(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *prof_arrange_farewell(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *command = NULL, *environment = NULL;
     if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &command, &PyTuple_Type, &environment))
         return NULL;
@@ -129,6 +129,36 @@ static PyObject *prof_on_sigterm(PyObject *Py_UNUSED(module), PyObject *args) {
     if (PyErr_Occurred())
         return NULL;
     tf_farewell_arrange(words, variables);
+    Py_RETURN_NONE;
+}
+
+/* The first argument is the function that is wrapped. */
+static PyObject *call_original(PyObject *const *args, Py_ssize_t n_args, PyObject *keywords) {
+    if (n_args < 1)
+        return PyErr_Format(PyExc_TypeError, "a function to wrap is missing");
+    return PyObject_Vectorcall(args[0], args + 1, (size_t)n_args - 1, keywords);
+}
+
+static PyObject *prof_exit(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n_args,
+                           PyObject *keywords) {
+    int overflow = 0;
+    if (n_args + (keywords ? PyTuple_GET_SIZE(keywords) : 0) == 2 && PyLong_Check(args[1])) {
+        long status = PyLong_AsLongAndOverflow(args[1], &overflow);
+        if (!overflow && status == (int)status)
+            tf_farewell_say((int)(status & 255));
+    }
+    return call_original(args, n_args, keywords);
+}
+
+static PyObject *prof_signal(PyObject *Py_UNUSED(module), PyObject *const *args,
+                             Py_ssize_t n_args) {
+    PyObject *result = call_original(args, n_args, NULL);
+    tf_farewell_tend();
+    return result;
+}
+
+static PyObject *prof_leave(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    tf_sampler_leave();
     Py_RETURN_NONE;
 }
 
@@ -170,7 +200,10 @@ static PyMethodDef functions[] = {
     {"prof_resume", prof_resume, METH_NOARGS, "After a fork, in the parent."},
     {"prof_join", prof_join, METH_VARARGS, "For threading.setprofile, in the calls mode."},
     {"prof_name_thread", prof_name_thread, METH_VARARGS, NULL},
-    {"prof_on_sigterm", prof_on_sigterm, METH_VARARGS, "Run a command, with an environment."},
+    {"prof_arrange_farewell", prof_arrange_farewell, METH_VARARGS, NULL},
+    {"prof_exit", TF_PY_METHOD(prof_exit), METH_FASTCALL | METH_KEYWORDS, "Wraps os._exit."},
+    {"prof_signal", TF_PY_METHOD(prof_signal), METH_FASTCALL, "Wraps _signal.signal."},
+    {"prof_leave", prof_leave, METH_NOARGS, "As a thread ends."},
     {"prof_call_alone", prof_call_alone, METH_VARARGS, "Call a function as the outermost frame."},
     {"prof_identified", prof_identified, METH_NOARGS, "How much code the hook has pinned."},
     {"pause", spin, METH_O,

@@ -1,6 +1,8 @@
 """python -m torchframe.prof, against the same script run by Python alone."""
 
+import py_compile
 import signal
+import sys
 
 import pytest
 
@@ -75,7 +77,12 @@ def test_the_script_sees_what_it_would_without_us(tmp_path, arguments):
         "signal.raise_signal(signal.SIGINT)",
         "os.kill(os.getpid(), signal.SIGTERM); sum(range(10**11))",
         "signal.signal(15, lambda *_: sys.exit(9)); signal.raise_signal(15)",
-        "os._exit(7)",
+        "signal.signal(15, signal.SIG_DFL); os.kill(os.getpid(), 15); time.sleep(60)",
+        "signal.raise_signal(signal.SIGHUP)",
+        "threading.Timer(0.2, os.write, [1, b'ran on']).start(); signal.raise_signal(15)",
+        "threading.Timer(0, os._exit, [7]).start(); time.sleep(0.2); print('ran on', flush=True)",
+        "signal.setitimer(signal.ITIMER_REAL, 0.1); os._exit(-2)",
+        "os._exit('seven')",
         "threading.Thread(target=os._exit, args=[5]).start(); time.sleep(60)",
         "os.chdir('/'); sys.stderr.close(); sys.path.clear(); os.environ.clear()",
         "sys.setrecursionlimit(20); signal.signal(signal.SIGCHLD, signal.SIG_IGN)",
@@ -86,6 +93,48 @@ def test_every_ending_leaves_a_profile(tmp_path, ending, mode):
     source += f"time.sleep(0.1)\nprint('out')\n{ending}\n"
     profile = compare(tmp_path, source, "--mode", mode)
     assert 0.07 < by_text(profile)["time.sleep(0.1)"] < 0.5
+
+
+def test_exit_functions_keep_their_order(tmp_path):
+    source = """
+    import atexit, time
+    atexit.register(print, "cleanup")
+    import multiprocessing
+    context = multiprocessing.get_context("fork")
+    context.Process(target=lambda: time.sleep(0.3) or print("child")).start()
+    """
+    assert len(compare(tmp_path, source).threads()) == 2
+
+
+def test_a_compiled_script(tmp_path):
+    (tmp_path / "script.py").write_text("import time; time.sleep(0.05); print(__file__)")
+    py_compile.compile(tmp_path / "script.py", tmp_path / "script.pyc")
+    assert len(compare(tmp_path, None, arguments=["script.pyc"]).lines()) > 0
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="needs concurrent.interpreters")
+def test_subinterpreters(tmp_path):
+    source = """
+    from concurrent.futures import InterpreterPoolExecutor
+    with InterpreterPoolExecutor(2) as pool:
+        print(list(pool.map(eval, ["len([str(n) for n in range(300000)][:])"] * 4, [{}] * 4)))
+    """
+    assert len(compare(tmp_path, source).lines()) > 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_forked_child_does_not_copy_its_parents_heap(tmp_path):
+    source = """
+    import gc, os
+    gc.disable()
+    kept = [[] for _ in range(10**6)]
+    if not os.fork():
+        dirty = open("/proc/self/smaps_rollup").read().split("Private_Dirty:")[1]
+        print(int(dirty.split()[0]) < 20000, flush=True)
+        os._exit(0)
+    os.wait()
+    """
+    assert run(tmp_path, source).stdout == "True\n"
 
 
 def test_a_module_beside_the_script_wins(tmp_path):

@@ -1,5 +1,6 @@
 """Where allocations, releases and copies land."""
 
+import contextlib
 import gc
 import sys
 import threading
@@ -75,7 +76,7 @@ def test_copies_of_lists_and_bytes(mode):
         kept.append([0] * n)
         kept.append(list(zeros))
         kept += bytearray(4 * n), bytearray(4 * n), set(big_list), set(range(1, n))
-        data = bytearray(b"abc" * n)
+        data = bytearray(b"abc") * n
         kept.append(data[:])
     assert megabytes(p.profile, "dups") == {
         "kept = [older[:]]": 8,
@@ -137,6 +138,21 @@ def test_another_thread(mode):
         kept.clear()
     assert megabytes(p.profile, "alloc") == {"kept.append(np.ones(2 * MB))": 16}
     assert megabytes(p.profile, "release") == {"kept.clear()": 16}
+
+
+@both_modes
+def test_a_profiler_inside_a_context_manager(mode):
+    @contextlib.contextmanager
+    def profiling():
+        with Profiler(mode=mode) as p:
+            yield p
+
+    with profiling() as p:
+        a = np.empty(10**7)
+        Knot()
+        del a
+    assert megabytes(p.profile, "alloc").items() >= {("a = np.empty(10**7)", 80), ("Knot()", 9)}
+    assert megabytes(p.profile, "release")["del a"] == 80
 
 
 class Knot:

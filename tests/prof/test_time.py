@@ -164,6 +164,16 @@ def test_threads_old_and_new(mode):
 
 
 @both_modes
+def test_short_threads_keep_their_cpu_time(mode):
+    with Profiler(mode=mode) as p:
+        for _ in range(200):
+            thread = threading.Thread(target=spin, args=[0.001])
+            thread.start()
+            thread.join()
+    assert 0.18 < sum(row.cpu_time for row in p.profile.threads()[1:]) < 0.4
+
+
+@both_modes
 def test_generators_and_coroutines(mode):
     def produce():
         for _ in range(4):

@@ -39,16 +39,17 @@ def main() -> None:
         sys.excepthook(SyntaxError, error.with_traceback(None), None)
         sys.exit(1)
 
+    run = None
     try:
         run = Run.plan(sys._getframe(), shlex.join(command), script.file, **settings)
         run.sources.update(script.sources)
-        _finish.arrange(run, output)
         script.become_main()
         _session.start(run.settings)
+        _finish.arrange(run, output)
     except (OSError, RuntimeError) as error:
-        _finish.cancel()
+        if run:
+            run.discard()
         _refuse(error)
-    _finish.on_sigterm()
     try:
         _core.prof_call_alone(*script.call)
     except SystemExit:

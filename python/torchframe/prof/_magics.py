@@ -25,9 +25,9 @@ _runs = itertools.count(1)
 def load_ipython_extension(ipython: Any) -> None:
     """Add the magics; `%load_ext torchframe.prof` calls this."""
     from IPython.core.error import UsageError
-    from IPython.core.magic import no_var_expand
+    from IPython.core.magic import needs_local_scope, no_var_expand
 
-    def lineprof(line: str, cell: str | None = None) -> Profile:
+    def lineprof(line: str, cell: str | None = None, local_ns: Any = None) -> Profile:
         """Profile a statement or a cell by line. The output is its `Profile`.
 
             %lineprof [options] statement
@@ -52,9 +52,9 @@ def load_ipython_extension(ipython: Any) -> None:
                 check_writable(output)
         except (OSError, ValueError) as error:
             raise UsageError(str(error)) from None
-        return _run(ipython, profiler, code, output)
+        return _run(ipython, profiler, code, output, local_ns)
 
-    ipython.register_magic_function(no_var_expand(lineprof), "line_cell")
+    ipython.register_magic_function(needs_local_scope(no_var_expand(lineprof)), "line_cell")
 
 
 def _split(line: str) -> tuple[dict[str, str], str]:
@@ -111,12 +111,12 @@ def _compile(shell: Any, code: str, file: str) -> tuple[CodeType, CodeType]:
     return shell.compile(module, file, "exec"), shell.compile(last, file, "eval")
 
 
-def _run(shell: Any, profiler: Profiler, code: str, output: str | None) -> Profile:
+def _run(shell: Any, profiler: Profiler, code: str, output: str | None, local_ns: Any) -> Profile:
     __tracebackhide__ = True
     file = f"<lineprof-{next(_runs)}>"
     profiler._subject = "the cell" if "\n" in code else code, file
     statements, last = _compile(shell, code, file)
-    spaces = (shell.user_global_ns, shell.user_ns)
+    spaces = (shell.user_global_ns, shell.user_ns if local_ns is None else local_ns)
     result = failure = None
     with profiler:
         try:

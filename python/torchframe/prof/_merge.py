@@ -14,7 +14,7 @@ _ROOT, _DROPPED = -1, -2
 
 
 class Merger:
-    def __init__(self, pid: int, thread: int, outer: list[tuple[str, str]]) -> None:
+    def __init__(self, pid: int, thread: int, outer: list[Site]) -> None:
         self._outer = outer
         self._threads = {(pid, thread): 0}
         self._names = [""]
@@ -34,10 +34,9 @@ class Merger:
             under, thread, matched = places[parent]
             site = spool.functions[function]
             ours = is_profilers(site.file)
-            if 0 <= matched < len(self._outer) and self._outer[matched] == site[:2]:
-                if (
-                    0 < _NOTICEABLE * spool.duration < counts[0]
-                ):  # as when lineprof is given a function in C
+            if self._is_outer(matched, site, line):
+                # Our own frame counts only when lineprof is given a function in C.
+                if not ours or 0 < _NOTICEABLE * spool.duration < counts[0]:
                     self._count(_ROOT, thread, site, line, counts)
                 places[offset] = _ROOT, thread, matched + 1
             elif site.name == _CHILD_STARTS:
@@ -48,6 +47,12 @@ class Merger:
                 places[offset] = under, thread, -1
             else:
                 places[offset] = self._count(under, thread, site, line, counts), thread, -1
+
+    def _is_outer(self, depth: int, site: Site, line: int) -> bool:
+        """A frame that has moved on, as round a profiler in a context manager, is profiled."""
+        if not 0 <= depth < len(self._outer) or self._outer[depth][:2] != site[:2]:
+            return False
+        return line == self._outer[depth].line or is_profilers(site.file)
 
     def _count(self, parent: int, thread: int, site: Site, line: int, counts: list[int]) -> int:
         key = parent, thread, self._sites.setdefault(site, len(self._sites)), line

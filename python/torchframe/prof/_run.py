@@ -48,7 +48,7 @@ class Run:
 
     settings: Settings
     title: str
-    outer: list[tuple[str, str]]  # the name and file of each frame outside what is profiled
+    outer: list[_spool.Site]  # the frames outside what is profiled, at their current lines
     notes: list[str]
     sources: dict[str, str] = field(default_factory=dict)  # as they were when they ran
     pid: int = field(default_factory=os.getpid)
@@ -71,7 +71,8 @@ class Run:
         outer = []
         caller = frame if is_profilers(frame.f_code.co_filename) else frame.f_back
         while caller is not None:
-            outer.append((caller.f_code.co_qualname, caller.f_code.co_filename))
+            code = caller.f_code
+            outer.append(_spool.Site(code.co_qualname, code.co_filename, caller.f_lineno))
             caller = caller.f_back
         sampling = mode == "sample" and _core.prof_can_sample()
         folder = os.path.abspath(tempfile.mkdtemp(prefix="torchframe-prof-"))

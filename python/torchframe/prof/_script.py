@@ -3,6 +3,7 @@
 import builtins
 import importlib.machinery
 import importlib.util
+import io
 import os
 import pkgutil
 import runpy
@@ -33,9 +34,7 @@ class Script:
         ours = len(sys.argv) + (sys.orig_argv[-len(sys.argv)] == "torchframe.prof")
         sys.orig_argv[-ours:] = self.command
         sys.argv[:] = self.argv
-        import multiprocessing.spawn  # noqa: F401  # while no file of the user's can shadow it
-
-        sys.modules["__main__"] = sys.modules["__mp_main__"] = self.module
+        sys.modules["__main__"] = self.module
         if self.path is not None:
             sys.path[: 0 if sys.flags.safe_path else 1] = [self.path]
             _forget_shadowed(self.path)
@@ -60,16 +59,19 @@ def find(command: list[str]) -> Script:
             data = stream.read()
     except OSError as error:
         raise OSError(f"cannot open the script {command[0]!r}: {error.strerror}") from None
-    code = compile(data, file, "exec", dont_inherit=True)
-    loader = importlib.machinery.SourceFileLoader("__main__", file)
+    compiled = pkgutil.read_code(io.BytesIO(data))
+    code = compiled or compile(data, file, "exec", dont_inherit=True)
+    machinery = importlib.machinery
+    loader = (machinery.SourcelessFileLoader if compiled else machinery.SourceFileLoader)(
+        "__main__", file
+    )
+    sources = {} if compiled else {file: importlib.util.decode_source(data)}
     vars(module).update(__file__=file, __loader__=loader)
     if sys.version_info < (3, 15):
         vars(module)["__cached__"] = None
     folder = None if sys.flags.safe_path else os.path.dirname(os.path.realpath(file))
     call = FunctionType(code, vars(module)), ()
-    return Script(
-        command, command, module, call, folder, file, {file: importlib.util.decode_source(data)}
-    )
+    return Script(command, command, module, call, folder, code.co_filename, sources)
 
 
 def hide_our_frames(error: BaseException) -> None:

@@ -9,9 +9,11 @@ import gc
 import os
 import threading
 import time
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from torchframe import _core
+from torchframe.prof._imports import WhenImported
 from torchframe.prof._origins import LibraryFiles
 
 __all__ = ["Settings", "is_running", "join", "start", "stop"]
@@ -46,7 +48,7 @@ def is_running() -> bool:
     return _running is not None
 
 
-def start(settings: Settings) -> None:
+def start(settings: Settings, *, child: bool = False) -> None:
     global _running
     if _running is not None:
         raise RuntimeError("a profiler is already running, and profilers cannot be nested")
@@ -63,7 +65,7 @@ def start(settings: Settings) -> None:
             round(settings.interval * 1e9),
             settings.memory,
             LibraryFiles(settings.users_file) if settings.torture else None,
-            _older_objects(settings),
+            _older_objects(settings, child),
         )
     except BaseException:
         stop()
@@ -86,25 +88,31 @@ def join(settings: Settings) -> None:
     """In a child process, which must run even if it cannot be profiled."""
     with contextlib.suppress(OSError, RuntimeError):
         stop()
-        start(settings)
+        start(settings, child=True)
 
 
 def _prepare(settings: Settings) -> None:
-    from multiprocessing import spawn
+    leave = threading.Thread._delete  # type: ignore[attr-defined]
 
-    instruct, leave = spawn.get_preparation_data, threading.Thread._delete  # type: ignore[attr-defined]
+    def _delete(thread: threading.Thread) -> None:
+        _name_thread(thread)
+        _core.prof_leave()
+        leave(thread)
+
+    _replace(threading.Thread, "_delete", _delete)
+    if not settings.interval:
+        _replace(threading, "_profile_hook", _core.prof_join)
+    # Importing it here would put its exit function ahead of the script's.
+    _undo.callback(WhenImported("multiprocessing.spawn", _invite_spawned).cancel)
+
+
+def _invite_spawned(spawn: ModuleType) -> None:
+    instruct = spawn.get_preparation_data
 
     def get_preparation_data(name: str) -> dict[str, Any]:
         return {**instruct(name), "torchframe.prof": _Invitation()}
 
-    def _delete(thread: threading.Thread) -> None:
-        _name_thread(thread)
-        leave(thread)
-
     _replace(spawn, "get_preparation_data", get_preparation_data)
-    _replace(threading.Thread, "_delete", _delete)
-    if not settings.interval:
-        _replace(threading, "_profile_hook", _core.prof_join)
 
 
 def _replace(owner: object, name: str, value: object) -> None:
@@ -119,11 +127,14 @@ def _replace(owner: object, name: str, value: object) -> None:
     _undo.callback(restore)
 
 
-def _older_objects(settings: Settings) -> list[Any]:
-    """Under torture they are also frozen, so that each collection visits only newer ones."""
-    if settings.torture and gc.isenabled():
+def _older_objects(settings: Settings, child: bool) -> list[Any]:
+    """Under torture they are also frozen, so that each collection visits only newer ones.
+
+    A forked child must not touch them, or it would copy all of its parent's pages.
+    """
+    if settings.torture and gc.isenabled() and not child:
         gc.collect()
-    older = gc.get_objects() if settings.memory else []
+    older = gc.get_objects() if settings.memory and not child else []
     # Python 3.12 starts with a few hundred frozen. More are the script's, and must stay frozen.
     if settings.torture and gc.get_freeze_count() < 1000:
         gc.freeze()
