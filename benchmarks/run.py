@@ -3,10 +3,13 @@
 import sys
 from importlib.metadata import version
 
+import accuracy
 import distance
 import flights
 import footprint
+import growth
 import large
+import overhead
 import scores
 import torchframe as ta
 from harness import Report
@@ -29,6 +32,11 @@ BENCHMARKS = {
         footprint.dcor_memory,
         footprint.memory,
         footprint.import_time,
+        overhead.profiler_overhead,
+        overhead.profiler_overhead_of_peers,
+        accuracy.profiler_accuracy,
+        accuracy.profiler_accuracy_of_peers,
+        growth.profiler_growth,
     )
 }
 
@@ -38,7 +46,9 @@ if __name__ == "__main__":
         sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
     ta.show_config()
     peers = ("pandas", "polars", "numexpr", "numba", "dcor")
-    print(f"peers       {', '.join(f'{name} {version(name)}' for name in peers)}\n")
+    print(f"peers       {', '.join(f'{name} {version(name)}' for name in peers)}")
+    peers = ("pyinstrument", "line_profiler", "scalene", "memray", "py-spy")
+    print(f"profilers   {', '.join(f'{name} {version(name)}' for name in peers)}\n")
     report = Report()
     for name in names:
         BENCHMARKS[name](report)
