@@ -22,7 +22,11 @@ TF_INLINE bool is_notable(size_t size) {
 
 /* A subinterpreter may have a GIL and a heap of its own. */
 static bool is_in_main_interpreter(void) {
+#if PY_VERSION_HEX >= 0x030D0000
+    const PyThreadState *state = PyThreadState_GetUnchecked();
+#else
     const PyThreadState *state = _PyThreadState_UncheckedGet();
+#endif
     return state && state->interp == PyInterpreterState_Main();
 }
 

@@ -40,7 +40,10 @@ def compare(folder, source, *options, arguments=()):
     )
     assert profiled.stderr.startswith(plain.stderr)
     report = profiled.stderr.removeprefix(plain.stderr)
-    assert report.startswith(("Profile of", "Lines are approximate")) and "Traceback" not in report
+    assert (
+        report.startswith(("Profile of", "Lines are approximate"))
+        and "most recent call" not in report
+    )
     assert not list(folder.glob("torchframe-prof-*"))
     return load(folder / "out.json")
 
