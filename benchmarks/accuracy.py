@@ -6,11 +6,13 @@ or from the time that a loop saves when a line is taken out of it.
 
 import re
 import statistics
+import time
 from functools import cache, partial
 from pathlib import Path
+from timeit import timeit
 from typing import Any, NamedTuple
 
-from harness import Report, timed
+from harness import Report
 from profiled import known_lines
 from profilers import OURS, CannotRun, launch
 from readings import READERS
@@ -48,13 +50,14 @@ def loop_without(function: str, line: str | None) -> Any:
 
 @cache
 def true_share(function: str, line: str, other: str) -> float:
-    """The line's percentage of the two lines' time."""
+    """The line's percentage of the two lines' time, in CPU time, which other work leaves alone."""
     loops = [partial(loop_without(function, gone), 10_000) for gone in (line, None, other)]
-    shares = []
-    for _ in range(301):
-        without_line, whole, without_other = map(timed, loops)
-        shares.append((whole - without_line) / (2 * whole - without_line - without_other))
-    return 100 * statistics.median(shares)
+    rounds = [
+        [timeit(loop, timer=time.thread_time, number=1) for loop in loops] for _ in range(301)
+    ]
+    cost = statistics.median(1 - without / whole for without, whole, _ in rounds)
+    other_cost = statistics.median(1 - without / whole for _, whole, without in rounds)
+    return 100 * cost / (cost + other_cost)
 
 
 def examine(profiler: str) -> list[Finding]:
@@ -69,6 +72,7 @@ def examine(profiler: str) -> list[Finding]:
         for name, seconds in PAUSES.items()
     ]
     for case, (function, line, other) in LOOPS.items():
+        # A profiler that gave neither line any time reads "nan".
         share = 100 * read[line] / (read[line] + read[other] or float("nan"))
         findings.append(Finding(case, share, true_share(function, line, other), 5, "%"))
     for name, seconds in clocked.items():
