@@ -5,8 +5,10 @@ each timing itself, and the slowdown is the median ratio of neighbouring turns. 
 dozen or more of our samples. The garbage collector stays on.
 """
 
+import math
 import signal
 import statistics
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
@@ -17,6 +19,7 @@ from profilers import COMMANDS, OURS, OURS_CALLS, OURS_TIME, PLAIN, CannotRun, S
 from torchframe.prof import Profile, load
 
 TURN = 0.05  # seconds, without a profiler
+LONGEST_TURN = 0.25  # with one
 TARGETS = {OURS_TIME: (1.05, 1.10), OURS: (1.25, 1.45)}  # geometric mean and worst
 
 Ratios = dict[str, list[float]]  # by workload
@@ -39,15 +42,24 @@ def take_turn(profiler: str, script: Script, request: str) -> float:
     return seconds
 
 
-def slowdowns(order: Sequence[str], repeats: dict[str, int], rounds: int) -> dict[str, Ratios]:
-    """The ratios of each profiler in `order`, which has the plain copy next to each of them."""
+def slowdowns(
+    order: Sequence[str], repeats: dict[str, int], rounds: int, patience: float = math.inf
+) -> dict[str, Ratios]:
+    """The ratios of each profiler in `order`, which has the plain copy next to each of them.
+
+    No round begins after `patience` seconds.
+    """
     turns: dict[str, dict[str, list[float]]] = {p: {name: [] for name in WORKLOADS} for p in order}
     with ExitStack() as stack:
         scripts = {p: stack.enter_context(launch(p, workloads.__file__)) for p in order}
-        for profiler, script in scripts.items():
-            for name in WORKLOADS:
-                take_turn(profiler, script, f"{name} 2")
+        repeats = dict(repeats)
+        for name in WORKLOADS:  # a warm-up, which also shortens the turns of a very slow profiler
+            slowest = max(take_turn(p, script, f"{name} 1") for p, script in scripts.items())
+            repeats[name] = max(1, min(repeats[name], int(LONGEST_TURN / slowest)))
+        end = time.perf_counter() + patience
         for round_ in range(rounds):
+            if time.perf_counter() > end:
+                break
             for name in WORKLOADS:
                 for profiler in reversed(order) if round_ % 2 else order:
                     seconds = take_turn(profiler, scripts[profiler], f"{name} {repeats[name]}")
@@ -110,9 +122,9 @@ def profiler_overhead_of_peers(report: Report) -> None:
     repeats = repeats_for(TURN)
     print_heading(report)
     for profiler in [name for name in COMMANDS if name not in (PLAIN, *TARGETS)]:
-        rounds = 1 if profiler == "line_profiler" else 5  # its turns take a second each
         try:
-            print_row(report, profiler, slowdowns((PLAIN, profiler), repeats, rounds)[profiler])
+            ratios = slowdowns((PLAIN, profiler), repeats, rounds=5, patience=4)
+            print_row(report, profiler, ratios[profiler])
         except CannotRun as error:
             if profiler == OURS_CALLS:
                 raise
