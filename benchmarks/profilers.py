@@ -82,6 +82,10 @@ def command(profiler: str, script: str) -> list[str]:
 def launch(profiler: str, script: str) -> Iterator[Script]:
     """Runs it in a folder and a process group of its own, and leaves neither behind."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "errors").open("w") as errors:
+        if profiler.startswith("Scalene"):
+            # If it can import torch it runs torch's profiler too, which slows each call a
+            # hundredfold. `python -m` looks in the working folder first.
+            Path(folder, "torch.py").write_text("raise ImportError('hidden from Scalene')")
         try:
             process = subprocess.Popen(
                 command(profiler, script),
