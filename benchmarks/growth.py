@@ -39,7 +39,10 @@ def sizes(requests: str) -> dict[str, float]:
 
 
 def profiler_growth(report: Report) -> None:
-    """The recursion has tens of thousands of stacks to find, so it may grow, and has no target."""
+    """The recursion has tens of thousands of stacks to find, so it may grow, and has no target.
+
+    Nor has the file, whose size is mostly the sources that samples happened to fall in.
+    """
     cases = [
         ("few stacks", ["methods", "objects", "strings", "arrays"], 1.1),
         ("recursion", ["recursion"], None),
@@ -52,5 +55,5 @@ def profiler_growth(report: Report) -> None:
         for measure in short:
             ratio = long[measure] / short[measure]
             cells = f"{short[measure]:>11,.1f}{long[measure]:>11,.1f}{ratio:>10.2f}x"
-            target = (f"{most}x", ratio <= most) if most and measure != "stacks with time" else None
+            target = (f"{most}x", ratio <= most) if most and measure == "peak memory, MB" else None
             report.line(f"{f'{case}, {measure}':<44}{cells}", target)

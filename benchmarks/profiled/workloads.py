@@ -1,5 +1,6 @@
 """A script to profile. For each line "workload repeats" of its input, it prints the seconds."""
 
+import gc
 import os
 import sys
 import time
@@ -85,6 +86,9 @@ def serve() -> None:
     # This binds only the calling thread: a profiler's own threads stay free.
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    # Our command freezes what is loaded before the script. All copies do, lest that flatter us.
+    gc.collect()
+    gc.freeze()
     for request in sys.stdin:
         name, repeats = request.split()
         workload = WORKLOADS[name]

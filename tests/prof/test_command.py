@@ -14,6 +14,12 @@ import atexit, os, pickle, signal, sys, threading, time, traceback, __main__
 
 class Point: pass
 
+class Last:
+    def __del__(self, write=os.write):
+        write(1, b"finalized")
+
+last = Last()
+
 def depth():
     try:
         return depth() + 1
@@ -74,6 +80,8 @@ def test_the_script_sees_what_it_would_without_us(tmp_path, arguments):
     [
         "pass",
         "sys.exit(3)",
+        "out = open(1, 'w', closefd=False); out.write('unclosed'); sys.exit()",
+        "out = open(1, 'w', closefd=False); out.write('unclosed'); 1 / 0",
         "sys.exit('a message')",
         "raise ValueError('bad') from KeyError(1)",
         "sys.excepthook = lambda *error: traceback.print_tb(error[2]); 1 / 0",

@@ -1,6 +1,8 @@
 """The command line: python -m torchframe.prof."""
 
 import argparse
+import atexit
+import gc
 import os
 import shlex
 import sys
@@ -50,6 +52,8 @@ def main() -> None:
         if run:
             run.discard()
         _refuse(error)
+    gc.freeze()  # or each full collection of the script's would visit all that we have imported
+    atexit.register(gc.unfreeze)
     try:
         _core.prof_call_alone(*script.call)
     except SystemExit:
