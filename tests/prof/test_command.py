@@ -114,7 +114,7 @@ def test_exit_functions_keep_their_order(tmp_path):
     context = multiprocessing.get_context("fork")
     context.Process(target=lambda: time.sleep(0.3) or print("child")).start()
     """
-    assert len(compare(tmp_path, source).threads()) == 2
+    assert compare(tmp_path, source).threads()["name"].to_pylist() == ["MainThread"] * 2
 
 
 def test_a_compiled_script(tmp_path):

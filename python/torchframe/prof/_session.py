@@ -156,7 +156,9 @@ def _name_threads() -> None:
 
 
 def _name_thread(thread: threading.Thread) -> None:
-    _core.prof_name_thread(thread.native_id or 0, thread.name.encode(errors="replace"))
+    own = thread.ident == threading.get_ident()  # whose native_id may be from before a fork
+    number = threading.get_native_id() if own else thread.native_id
+    _core.prof_name_thread(number or 0, thread.name.encode(errors="replace"))
 
 
 def _after_fork_in_child() -> None:
