@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support.notebook import run_notebook
 
-TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.ipynb"
+TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.ipynb"
 
 
 def test_the_tutorial(tmp_path):
