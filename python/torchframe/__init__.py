@@ -1,6 +1,6 @@
 """An Arrow-layout DataFrame that runs plain Python row functions at C speed."""
 
-from typing import TYPE_CHECKING
+import typing as _typing
 
 # Importing these adds their methods to Column and DataFrame.
 from torchframe import _accessors, _late, _operators  # noqa: F401
@@ -11,7 +11,7 @@ from torchframe._config import show_config
 from torchframe._core import Column, DataFrame, DeviceError, Row, get_num_threads, set_num_threads
 from torchframe._explain import CompileError, Explanation
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from torchframe import functional
     from torchframe._apply import apply
     from torchframe._dcor import (

@@ -1,7 +1,7 @@
 """The types of columns. Every type can hold nulls. The usual alias of this module is `dt`."""
 
-from collections.abc import Iterable
-from typing import NamedTuple, final
+import typing as _typing
+from collections.abc import Iterable as _Iterable
 
 from torchframe import _core, _zones
 from torchframe._core import (
@@ -65,7 +65,7 @@ class _Parametric(DType):
         return type(self), self._arguments()
 
 
-@final
+@_typing.final
 class Timestamp(_Parametric):
     """Instants in "s", "ms", "us" or "ns". `tz` is like "Asia/Tokyo" or "+09:00"."""
 
@@ -78,17 +78,19 @@ class Timestamp(_Parametric):
 
     @property
     def unit(self) -> str:
+        """One of "s", "ms", "us" or "ns"."""
         return self._unit
 
     @property
     def tz(self) -> str | None:
+        """The name of the zone, or None."""
         return self._zone
 
     def _arguments(self) -> tuple[object, ...]:
         return (self.unit,) if self.tz is None else (self.unit, self.tz)
 
 
-@final
+@_typing.final
 class Duration(_Parametric):
     """Lengths of time in "s", "ms", "us" or "ns"."""
 
@@ -99,13 +101,14 @@ class Duration(_Parametric):
 
     @property
     def unit(self) -> str:
+        """One of "s", "ms", "us" or "ns"."""
         return self._unit
 
     def _arguments(self) -> tuple[object, ...]:
         return (self.unit,)
 
 
-@final
+@_typing.final
 class Carried(_Parametric):
     """An Arrow decimal ("d:10,2") or time of day ("ttu"), named by its Arrow format string."""
 
@@ -116,13 +119,14 @@ class Carried(_Parametric):
 
     @property
     def format(self) -> str:
+        """The Arrow format string."""
         return self._format
 
     def _arguments(self) -> tuple[object, ...]:
         return (self.format,)
 
 
-@final
+@_typing.final
 class List(_Parametric):
     """Lists of any length, with items of one type."""
 
@@ -133,13 +137,14 @@ class List(_Parametric):
 
     @property
     def item(self) -> DType:
+        """The type of the items."""
         return self._fields[0][1]
 
     def _arguments(self) -> tuple[object, ...]:
         return (self.item,)
 
 
-@final
+@_typing.final
 class Map(_Parametric):
     """Dicts of any size, with keys of one type and values of one type."""
 
@@ -150,10 +155,12 @@ class Map(_Parametric):
 
     @property
     def key(self) -> DType:
+        """The type of the keys."""
         return self._arguments()[0]
 
     @property
     def value(self) -> DType:
+        """The type of the values."""
         return self._arguments()[1]
 
     def _arguments(self) -> tuple[DType, ...]:
@@ -161,7 +168,7 @@ class Map(_Parametric):
         return tuple(dtype for _, dtype in entry._fields)
 
 
-class Field(NamedTuple):
+class Field(_typing.NamedTuple):
     """A named part of a `Struct`."""
 
     name: str
@@ -171,17 +178,18 @@ class Field(NamedTuple):
         return f"Field({self.name!r}, {self.dtype!r})"
 
 
-@final
+@_typing.final
 class Struct(_Parametric):
     """Records whose fields have distinct names. It is also the type of a frame."""
 
     __slots__ = ()
 
-    def __new__(cls, fields: Iterable[tuple[str, DType]]) -> "Struct":
+    def __new__(cls, fields: _Iterable[tuple[str, DType]]) -> "Struct":
         return _core.make_struct(tuple(fields))
 
     @property
     def fields(self) -> list[Field]:
+        """The fields in order, as a new list."""
         return [Field(*field) for field in self._fields]
 
     def _arguments(self) -> tuple[object, ...]:

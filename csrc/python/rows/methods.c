@@ -173,13 +173,13 @@ static PyObject *fold(tf_py_job *job, PyObject *initializer) {
 static PyObject *reduce(PyObject *self, PyObject *const *args, Py_ssize_t n_args,
                         PyObject *keywords) {
     static tf_py_signature signature = {"reduce", 1, 2, {"fn", "initializer"}, {0}};
-    PyObject *values[2] = {NULL, NULL};
+    PyObject *values[2] = {NULL, Py_Ellipsis};
     if (tf_py_parse(&signature, args, n_args, keywords, values) < 0 ||
         check_function("reduce", values[0], false) < 0)
         return NULL;
     tf_py_job job;
     bool ready = tf_py_job_init(&job, self, values[0], TF_PY_MAP, Py_None) == 0;
-    PyObject *total = ready ? fold(&job, values[1]) : NULL;
+    PyObject *total = ready ? fold(&job, values[1] == Py_Ellipsis ? NULL : values[1]) : NULL;
     tf_py_job_clear(&job);
     return total;
 }
@@ -218,7 +218,8 @@ static PyMethodDef methods[] = {
      "flatmap($self, fn, *, columns=None, dtype=None, na_action=None, compile='auto')\n--\n\n"
      "The items of the iterables that fn gives, in order. dtype is the type of one item."},
     {"reduce", TF_PY_METHOD(reduce), METH_FASTCALL | METH_KEYWORDS,
-     "reduce(fn[, initializer])\n\nFold the rows from the left, as functools.reduce does."},
+     "reduce($self, fn, initializer=...)\n--\n\n"
+     "Fold the rows from the left, as functools.reduce does."},
     {0},
 };
 

@@ -62,30 +62,39 @@ class Expression(Deferred):
     # ---- What fuses with the operators ----
 
     def abs(self) -> "Expression":
+        """`Column.abs`, deferred."""
         return fused("abs", self)
 
     def ceil(self) -> "Expression":
+        """`Column.ceil`, deferred."""
         return fused("ceil", self)
 
     def floor(self) -> "Expression":
+        """`Column.floor`, deferred."""
         return fused("floor", self)
 
     def round(self, decimals: int = 0) -> "Expression":
+        """`Column.round`, deferred."""
         return fused("round", self, as_integer("decimals", decimals))
 
     def log(self) -> "Expression":
+        """`Column.log`, deferred."""
         return fused("log", self)
 
     def clip(self, lower: object = None, upper: object = None) -> "Expression":
+        """`Column.clip`, deferred."""
         return fused("clip", self, lower, upper)
 
     def is_null(self) -> "Expression":
+        """`Column.is_null`, deferred."""
         return fused("is_null", self)
 
     def fill_null(self, value: object) -> "Expression":
+        """`Column.fill_null`, deferred."""
         return fused("fill_null", self, value)
 
     def cast(self, dtype: DType) -> "Expression":
+        """`Column.cast`, deferred."""
         return fused("cast", self, as_dtype(dtype))
 
     if TYPE_CHECKING:

@@ -26,6 +26,8 @@ class Profile:
     Where these match several threads, their measures are summed.
     """
 
+    result: Any
+
     def __init__(self, recording: Recording, result: Any = None) -> None:
         self._recording = recording
         self.result = result

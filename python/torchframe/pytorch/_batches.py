@@ -19,9 +19,9 @@ class PackedList(NamedTuple):
 
 
 class WithPresence(NamedTuple):
-    """A field that may have nulls. `WithPresence("age")` asks for one, and a batch answers in kind:
+    """A field that may have nulls. `WithPresence("age")` asks for one, and a batch answers in kind.
 
-    its `values` have zero for null, and its `presence` is a boolean tensor that is false there.
+    Its `values` have zero for null, and its `presence` is a boolean tensor that is false there.
     """
 
     values: Any
