@@ -114,18 +114,30 @@ const tf_type *tf_type_carried(const char *format, tf_error *error) {
     return NULL;
 }
 
+tf_status tf_type_check_fields(int64_t all_fields, tf_error *error) {
+    if (all_fields <= TF_TYPE_MOST_FIELDS)
+        return TF_OK;
+    return TF_FAIL(error, TF_VALUE_ERROR,
+                   "a frame or a type may have at most %d columns and fields; "
+                   "hold long sequences as rows or as lists",
+                   TF_TYPE_MOST_FIELDS);
+}
+
 static const tf_type *nested_new(tf_type_id id, const tf_field *fields, int64_t n_fields,
                                  tf_error *error) {
-    int64_t text_size = 0, depth = 1;
+    int64_t text_size = 0, depth = 1, all_fields = n_fields;
     for (int64_t i = 0; i < n_fields; i++) {
         text_size += fields[i].name_size + 1;
         depth = tf_max(depth, fields[i].type->depth + 1);
+        all_fields += fields[i].type->all_fields;
     }
     if (depth > TF_TYPE_MOST_DEPTH) {
         tf_error_set(error, TF_VALUE_ERROR, "a type may be nested at most %d levels deep",
                      TF_TYPE_MOST_DEPTH);
         return NULL;
     }
+    if (tf_type_check_fields(all_fields, error))
+        return NULL;
     tf_type *type = type_new(id, 0, n_fields, text_size, error);
     if (!type)
         return NULL;
@@ -140,6 +152,7 @@ static const tf_type *nested_new(tf_type_id id, const tf_field *fields, int64_t 
         text += size + 1;
     }
     type->depth = (int)depth;
+    type->all_fields = (int)all_fields;
     type->fields = copies;
     return type;
 }

@@ -10,6 +10,9 @@ typedef enum { TF_SECOND, TF_MILLISECOND, TF_MICROSECOND, TF_NANOSECOND } tf_uni
 /* Deeper types are refused, which bounds every recursion over types and columns. */
 enum { TF_TYPE_MOST_DEPTH = 64 };
 
+/* Of all levels together. Parts may be shared, so depth alone would allow a walk of 2^64 steps. */
+enum { TF_TYPE_MOST_FIELDS = 1000000 };
+
 typedef struct tf_type tf_type;
 
 typedef struct {
@@ -23,6 +26,7 @@ struct tf_type {
     tf_type_id id;
     int width;            /* bytes per value; 0 unless the type has a fixed width of whole bytes */
     int depth;            /* 0 unless nested */
+    int all_fields;       /* its own, and those of each field's type in turn */
     tf_unit unit;         /* of a timestamp, a duration or a carried time */
     int precision, scale; /* of a carried decimal; a time has precision 0 */
     const char *zone;     /* of a timestamp, or NULL */
@@ -42,6 +46,9 @@ const tf_type *tf_type_carried(const char *format, tf_error *error);
 const tf_type *tf_type_list(const tf_type *item, tf_error *error);
 const tf_type *tf_type_map(const tf_type *key, const tf_type *value, tf_error *error);
 const tf_type *tf_type_struct(const tf_field *fields, int64_t n_fields, tf_error *error);
+
+/* Fails if a type, or a frame, may not have so many fields. */
+tf_status tf_type_check_fields(int64_t all_fields, tf_error *error);
 
 /* Both accept NULL. */
 const tf_type *tf_type_retain(const tf_type *type);

@@ -59,11 +59,17 @@ static void inherit_positions(tf_py_table *table, tf_py_table *old) {
     }
 }
 
+/* Whether only the frame and the caller hold `old`. */
+static bool is_doomed(const tf_py_frame *frame, tf_py_table *old) {
+    return frame->table == old && Py_REFCNT(old) == 2;
+}
+
 /* Moving the columns out of a `doomed` table keeps building a wide frame name by name cheap. */
 static void carry_over(tf_py_table *table, tf_py_table *old, bool doomed) {
     memcpy(table->columns, old->columns, (size_t)Py_SIZE(old) * sizeof(void *));
     tf_py_table_share_labels(table, old);
     if (doomed) {
+        table->n_scans = old->n_scans;
         inherit_positions(table, old);
         Py_SET_SIZE(old, 0);
     } else {
@@ -86,7 +92,7 @@ static int set_column(tf_py_frame *frame, PyObject *name, const tf_column *colum
     }
     if (table) {
         tf_column **slot = &table->columns[position < 0 ? Py_SIZE(old) : position];
-        carry_over(table, old, frame->table == old && Py_REFCNT(old) == 2);
+        carry_over(table, old, is_doomed(frame, old));
         tf_column *replaced = *slot;
         *slot = tf_column_retain(column);
         Py_SETREF(frame->table, table);
@@ -99,9 +105,22 @@ static int set_column(tf_py_frame *frame, PyObject *name, const tf_column *colum
 static int delete_column(tf_py_frame *frame, PyObject *name) {
     tf_py_table *old = (tf_py_table *)Py_NewRef(frame->table);
     Py_ssize_t position = tf_py_table_require(old, name);
-    tf_py_table *table = position < 0 ? NULL : tf_py_table_without(old, position);
-    if (table)
+    PyObject *names = position < 0 ? NULL : tf_py_names_without(old->names, position);
+    tf_py_table *table = names ? tf_py_table_new(names, old->n_rows) : NULL;
+    Py_XDECREF(names);
+    if (table) {
+        for (Py_ssize_t i = 0; i < Py_SIZE(table); i++)
+            table->columns[i] = old->columns[i + (i >= position)];
+        tf_py_table_share_labels(table, old);
+        if (is_doomed(frame, old)) { /* it is left with the one column to release */
+            old->columns[0] = old->columns[position];
+            Py_SET_SIZE(old, 1);
+        } else {
+            for (Py_ssize_t i = 0; i < Py_SIZE(table); i++)
+                tf_column_retain(table->columns[i]);
+        }
         Py_SETREF(frame->table, table);
+    }
     Py_DECREF(old);
     return table ? 0 : -1;
 }

@@ -77,7 +77,16 @@ static PyObject *frame_from_struct(PyObject *Py_UNUSED(module), PyObject *object
     return tf_py_frame_wrap(tf_py_table_from_struct(((tf_py_column *)object)->column));
 }
 
+static PyObject *check_width(PyObject *Py_UNUSED(module), PyObject *count) {
+    Py_ssize_t n_columns = PyLong_AsSsize_t(count);
+    if ((n_columns == -1 && PyErr_Occurred()) || tf_py_table_check_width(n_columns) < 0)
+        return NULL;
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"check_width", check_width, METH_O,
+     "check_width(n_columns, /)\n--\n\nRaises if no frame may have so many columns."},
     {"frame_parts", frame_parts, METH_O,
      "frame_parts(frame, /)\n--\n\nThe arguments of frame_from_parts."},
     {"frame_from_parts", frame_from_parts, METH_VARARGS,

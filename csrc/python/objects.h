@@ -19,6 +19,7 @@ typedef struct {
     int64_t n_rows;
     PyObject *names;      /* a tuple of distinct, exact, interned strs */
     PyObject *positions;  /* a dict from name to position, or NULL until one is needed */
+    int n_scans;          /* how many searches have done without it */
     tf_column *index;     /* row labels, or NULL */
     PyObject *index_name; /* the column that the labels came from, or NULL */
     tf_column *columns[];
@@ -75,6 +76,11 @@ PyObject *tf_py_names_new(PyObject *names);
 
 /* The names of a struct type's fields, likewise. */
 PyObject *tf_py_names_of(const tf_type *type);
+
+PyObject *tf_py_names_without(PyObject *names, Py_ssize_t position);
+
+/* Raises if no table may have so many columns. */
+int tf_py_table_check_width(Py_ssize_t n_columns);
 
 /* Retains `names`. The caller stores a reference to each column, and the labels if any. */
 tf_py_table *tf_py_table_new(PyObject *names, int64_t n_rows);

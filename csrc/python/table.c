@@ -2,6 +2,9 @@
 #include "python/module.h"
 #include "python/objects.h"
 
+/* A dict of the names costs dozens of scans, and a frame that is being edited soon drops it. */
+enum { MOST_SCANS = 16 };
+
 static PyTypeObject *table_type;
 
 int tf_py_type_add(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
@@ -74,13 +77,28 @@ PyObject *tf_py_names_of(const tf_type *type) {
     return names;
 }
 
+PyObject *tf_py_names_without(PyObject *names, Py_ssize_t position) {
+    PyObject *rest = PyTuple_New(PyTuple_GET_SIZE(names) - 1);
+    for (Py_ssize_t i = 0; rest && i < PyTuple_GET_SIZE(rest); i++)
+        PyTuple_SET_ITEM(rest, i, Py_NewRef(PyTuple_GET_ITEM(names, i + (i >= position))));
+    return rest;
+}
+
+int tf_py_table_check_width(Py_ssize_t n_columns) {
+    tf_error error;
+    return tf_type_check_fields(n_columns, &error) ? (tf_py_raise(&error), -1) : 0;
+}
+
 tf_py_table *tf_py_table_new(PyObject *names, int64_t n_rows) {
+    if (tf_py_table_check_width(PyTuple_GET_SIZE(names)) < 0)
+        return NULL;
     tf_py_table *table = PyObject_NewVar(tf_py_table, table_type, PyTuple_GET_SIZE(names));
     if (!table)
         return NULL;
     table->n_rows = n_rows;
     table->names = Py_NewRef(names);
     table->positions = NULL;
+    table->n_scans = 0;
     table->index = NULL;
     table->index_name = NULL;
     memset(table->columns, 0, (size_t)Py_SIZE(table) * sizeof(void *));
@@ -113,12 +131,32 @@ static void index_names(tf_py_table *table) {
         PyErr_Clear();
 }
 
+/* `name` is an exact str, so hashing it cannot fail. */
+static Py_ssize_t scan_names(const tf_py_table *table, PyObject *name) {
+    PyObject **names = PySequence_Fast_ITEMS(table->names);
+    if (PyUnicode_CHECK_INTERNED(name)) {
+        for (Py_ssize_t i = 0; i < Py_SIZE(table); i++)
+            if (names[i] == name)
+                return i;
+        return -1;
+    }
+    Py_hash_t hash = PyObject_Hash(name);
+    for (Py_ssize_t i = 0; i < Py_SIZE(table); i++)
+        if (PyObject_Hash(names[i]) == hash && PyUnicode_Compare(names[i], name) == 0)
+            return i;
+    return -1;
+}
+
 Py_ssize_t tf_py_table_search(tf_py_table *table, PyObject *name) {
     if (!PyUnicode_Check(name))
         return -1;
     if (PyUnicode_CheckExact(name)) {
         if (Py_SIZE(table) <= TF_PY_TABLE_NARROW && PyUnicode_CHECK_INTERNED(name))
             return -1; /* it would have been found by its address */
+        if (!table->positions && table->n_scans < MOST_SCANS) {
+            table->n_scans++;
+            return scan_names(table, name);
+        }
         if (!table->positions)
             index_names(table);
         if (table->positions) {
@@ -177,9 +215,7 @@ tf_py_table *tf_py_table_select(tf_py_table *table, PyObject *names) {
 
 tf_py_table *tf_py_table_without(const tf_py_table *table, Py_ssize_t position) {
     Py_ssize_t count = Py_SIZE(table) - 1;
-    PyObject *names = PyTuple_New(count);
-    for (Py_ssize_t i = 0; names && i < count; i++)
-        PyTuple_SET_ITEM(names, i, Py_NewRef(PyTuple_GET_ITEM(table->names, i + (i >= position))));
+    PyObject *names = tf_py_names_without(table->names, position);
     tf_py_table *rest = names ? tf_py_table_new(names, table->n_rows) : NULL;
     Py_XDECREF(names);
     if (!rest)

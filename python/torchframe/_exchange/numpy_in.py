@@ -49,6 +49,7 @@ def frame(array: Array, copy: bool, dtype: DType | None = None) -> DataFrame:
         raise ValueError(
             f"a DataFrame needs a 2-D or a structured array, not one of shape {array.shape}"
         )
+    _core.check_width(array.shape[1])
     n_rows = len(array)
     format = _NUMBER_FORMATS.get(array.dtype)
     if format not in (None, "b") and not _is_masked(array) and (copy or not array.flags.fortran):
