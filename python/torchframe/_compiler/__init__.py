@@ -10,6 +10,7 @@ for_pandas               the row, the values and the results of pandas' apply
 rules                    finds what an operation means; the other modules define the meanings
 """
 
+import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, NamedTuple
@@ -82,6 +83,24 @@ def best_trace(
     return min(attempts, key=lambda each: (each.layout is None, len(each.interpreted_lines)))
 
 
+def _is_passing(error: Exception) -> bool:
+    """Whether it says more of this call than of the function, so that no plan should keep it."""
+    if isinstance(error, RecursionError):
+        callers, frame = 0, sys._getframe()
+        while frame.f_back:
+            callers, frame = callers + 1, frame.f_back
+        return 2 * callers > sys.getrecursionlimit()
+    return isinstance(error, MemoryError)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "a function too large to compile: nested beyond Python's recursion limit"
+    if isinstance(error, TooComplex):  # which comes bare from csrc/python/rows/formulas.c
+        return f"a function too large to compile: {str(error) or 'too many dependent conditions'}"
+    return f"a fault in the compiler: {error!r}"
+
+
 def _trace(
     results: Results, by_row: bool, n_required: int, target: Description | None
 ) -> Compilation:
@@ -116,14 +135,12 @@ def _trace(
             outputs = results.outputs(target)
             outputs.store(value, complete=started == ALL or mode == "filter")
         reasons = {line: (why.reason, why.advice) for line, why in graph.interpreted_lines.items()}
-    except (MemoryError, RecursionError):
-        raise
     except Exception as error:  # the interpreter has the answer, whatever went wrong here
+        if _is_passing(error):
+            raise
         guards, outputs = graph.guards.entries(None), None
-        reason = f"a fault in the compiler: {error!r}"
-        reason = "a function too large to compile" if isinstance(error, TooComplex) else reason
         first_line = graph.code.co_firstlineno if graph.code else 0
-        reasons = {first_line: (reason, "")}
+        reasons = {first_line: (_reason(error), "")}
     return Compilation(
         guards,
         graph.inputs.entries(),

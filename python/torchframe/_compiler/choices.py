@@ -43,7 +43,7 @@ def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Val
             for where, case in cases_of(graph, operand, mask)
         ]
         if len(combinations) > _MOST_CASES:
-            raise TooComplex
+            raise TooComplex(f"more than {_MOST_CASES} combinations of types in one operation")
 
     results: Cases = []
     survivors = EMPTY
@@ -57,6 +57,7 @@ def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Val
 
 
 def _attempt(graph: Graph, operation: Callable[..., Value], operands: tuple[Value, ...]) -> Value:
+    graph.step()
     try:
         return operation(*operands)
     except (Raises, Unsupported) as failure:

@@ -28,7 +28,6 @@ from torchframe._compiler.values import (
     Constant,
     Known,
     Raises,
-    TooComplex,
     Unsupported,
     Value,
 )
@@ -115,9 +114,7 @@ class Frame(Instructions):
         if stack is None:
             return
         self.enter(block, stack)
-        graph.budget -= len(block.instructions)
-        if graph.budget < 0:
-            raise TooComplex
+        graph.follow(len(block.instructions))
         if self.is_librarys:
             self.entrance.patience -= len(block.instructions)
             if self.entrance.patience < 0:

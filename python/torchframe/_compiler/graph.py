@@ -22,7 +22,8 @@ Paths = dict[Hashable, list[tuple[int, list[Value]]]]
 ALL = 0  # the mask of every row; also the bit true
 EMPTY = 1  # of no row; also false
 
-_MOST_NODES = 20_000
+_MOST_NODES = 50_000
+_MOST_STEPS = 300_000
 
 
 class Graph:
@@ -44,6 +45,7 @@ class Graph:
         self.lines = [0, 0]
         self.mask = ALL
         self.line = 0
+        self.steps = 0
         self.refusals: list[Unsupported] = []  # that no line has been blamed for yet
         self.interpreted_lines: dict[int, Unsupported] = {}
         self.waiting: Paths = {}
@@ -58,11 +60,17 @@ class Graph:
     def in_loop(self) -> bool:
         return bool(self.turns)
 
+    def step(self) -> None:
+        """Counts a look at a value. Lists that share their items take many, and add no node."""
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
+            raise TooComplex(f"more than {_MOST_STEPS:,} steps of the compiler")
+
     def add(self, node: Node, key: Hashable = None) -> int:
         """Without a key, the node is never shared."""
         position = self._positions[key] = len(self.nodes)
         if position > _MOST_NODES:
-            raise TooComplex
+            raise TooComplex(f"more than {_MOST_NODES:,} operations")
         self.nodes.append(node)
         self.lines.append(self.line)
         self._keys.append(key)

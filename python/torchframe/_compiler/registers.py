@@ -56,6 +56,7 @@ def node_of(graph: Graph, value: Value) -> int:
 
 def cases_of(graph: Graph, value: Value, mask: int) -> Cases:
     """The cases of `value` that rows of `mask` can have."""
+    graph.step()
     if not isinstance(value, Choice):
         return [] if mask == EMPTY else [(mask, value)]
     narrowed = [(graph.both(mask, where), case) for where, case in value.cases]

@@ -265,13 +265,13 @@ def unpack(
     """`box` makes a Box of its contents."""
     cases, rest = [], ALL
     keys = sorted(shape, key=lambda key: key == NULL_KEY)
+    by_part: dict[tuple[Any, ...], Leaves] = {}
+    for path, node in leaves.items():
+        by_part.setdefault(path[:2], {})[path[2:]] = node
     for key in keys:
         where = rest if key is keys[-1] else graph.both(rest, leaves[key, FLAG])
         rest = graph.without(rest, where)
-        parts = [
-            {path[2:]: node for path, node in leaves.items() if path[:2] == (key, i)}
-            for i in range(len(shape[key]))
-        ]
+        parts = [by_part.get((key, i), {}) for i in range(len(shape[key]))]
         if key[0] == "vector":
             value: Value = Vector(key[1], shape[key][0], parts[0])
         elif key[0] in ("record", "box"):

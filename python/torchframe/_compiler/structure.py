@@ -168,11 +168,20 @@ def _live_variables(order: list[Block]) -> dict[int, tuple[int, int]]:
     return {start: (live[start], written[start]) for start in live}
 
 
+def _set_bits(bits: int) -> list[int]:
+    positions = []
+    while bits:
+        positions.append((bits & -bits).bit_length() - 1)
+        bits &= bits - 1
+    return positions
+
+
 def _nest(
     order: list[Block], loops: dict[int, set[int]], variables: dict[int, tuple[int, int]]
 ) -> Region:
     region: Region = []
     gathered: set[int] = set()
+    rank = {block.start: position for position, block in enumerate(order)}
     for block in order:
         if block.start in gathered:
             continue
@@ -181,15 +190,12 @@ def _nest(
             continue
         members = loops[block.start]
         gathered |= members
-        inside = [each for each in order if each.start in members]
+        inside = [order[position] for position in sorted(rank[start] for start in members)]
         live, written = variables[block.start][0], 0
         for member in inside:
             written |= variables[member.start][1]
             for way in set(member.successors) - members:
                 live |= variables[way][0]
-        carried, private = (
-            [i for i in range(bits.bit_length()) if bits >> i & 1]
-            for bits in (written & live, written & ~live)
-        )
+        carried, private = _set_bits(written & live), _set_bits(written & ~live)
         region.append(Loop(block, _nest(inside[1:], loops, variables), carried, private))
     return region

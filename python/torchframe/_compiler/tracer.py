@@ -13,7 +13,7 @@ from torchframe._compiler.inputs import Description, Inputs
 from torchframe._compiler.slots import Slot
 from torchframe._compiler.structure import Region, outline
 from torchframe._compiler.tables import Tables
-from torchframe._compiler.values import NONE, OURS, Constant, Known, Value, opaque
+from torchframe._compiler.values import NONE, OURS, Constant, Known, TooComplex, Value, opaque
 
 __all__ = ["Tracer"]
 
@@ -41,13 +41,18 @@ class Tracer(Graph):
         self.frame: Frame | None = None
         self.function: Known | None = None  # the user's outermost, which `line` is of
         self.code: CodeType | None = None
-        self.budget = _MOST_INSTRUCTIONS
+        self._followed = 0
         self._outlines: dict[int, tuple[CodeType, Region]] = {}
 
     def outline(self, code: CodeType) -> Region:
         if id(code) not in self._outlines:
             self._outlines[id(code)] = code, outline(code)
         return self._outlines[id(code)][1]
+
+    def follow(self, n_instructions: int) -> None:
+        self._followed += n_instructions
+        if self._followed > _MOST_INSTRUCTIONS:
+            raise TooComplex(f"more than {_MOST_INSTRUCTIONS:,} bytecode instructions")
 
     def meet(self, function: Known, code: CodeType) -> None:
         """Before any Python function is inlined."""

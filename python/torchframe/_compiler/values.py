@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from itertools import count
+from operator import attrgetter
 from re import Pattern, RegexFlag
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -90,7 +91,9 @@ OURS = -1  # in place of a guard, for an object that the user cannot change
 
 _UNCHANGING = {*CLASSES, type(None), Pattern, RegexFlag}
 _MOST_ITEMS = 256
+_MOST_WEIGHT = 50_000
 
+_weight_of = attrgetter("weight")
 next_serial = count().__next__  # tells a loop what was made before it began
 
 
@@ -113,6 +116,7 @@ class Value:
     """An object of which only the type is known."""
 
     __slots__ = ("type",)
+    weight = 1  # how many values a walk over it meets: one that is shared counts each time
 
     def __init__(self, kind: type) -> None:
         self.type = kind
@@ -162,23 +166,25 @@ class Collection(Value):
     Any other object that is just its parts is one too: a slice or a range is three items.
     """
 
-    __slots__ = ("items", "keys")
+    __slots__ = ("items", "keys", "weight")
 
     def __init__(self, kind: type, items: list[Value], keys: tuple[Any, ...] = ()) -> None:
         self.type = kind
         self.items = items
         self.keys = keys
+        self.weight = _weigh(sum(map(_weight_of, items)))
 
 
 class Vector(Value):
     """A list, a tuple or a set of varying length: one of the machine's lists for each leaf."""
 
-    __slots__ = ("leaves", "shape")
+    __slots__ = ("leaves", "shape", "weight")
 
     def __init__(self, kind: type, shape: "Shape", leaves: "Leaves") -> None:
         self.type = kind
         self.shape = shape
         self.leaves = leaves
+        self.weight = _weigh(len(leaves))
 
 
 class Handle(Value):
@@ -275,11 +281,18 @@ class Lazy(Made):
 class Choice(Value):
     """A value whose type depends on the row: cases with disjoint masks, none itself a Choice."""
 
-    __slots__ = ("cases",)
+    __slots__ = ("cases", "weight")
 
     def __init__(self, cases: list[tuple[int, Value]]) -> None:
         self.type = object
         self.cases = cases
+        self.weight = sum([case.weight for _, case in cases])
+
+
+def _weigh(n_items: int) -> int:
+    if n_items > _MOST_WEIGHT:
+        raise TooComplex(f"more than {_MOST_WEIGHT:,} items in one container")
+    return 1 + n_items
 
 
 _OPAQUE: dict[type, Value] = {}
@@ -301,9 +314,13 @@ def constant(value: Any, depth: int = 4) -> Value | None:
         parts = constant((value.start, value.stop, value.step), depth)
         return Collection(kind, parts.items) if isinstance(parts, Collection) else None
     if (kind is tuple or kind is frozenset) and depth and len(value) <= _MOST_ITEMS:
-        items = [known for item in value if (known := constant(item, depth - 1))]
-        if len(items) == len(value):
-            return Collection(kind, items)
+        items, weight = [], 0
+        for item in value:
+            known = constant(item, depth - 1)
+            if not known or (weight := weight + known.weight) > _MOST_WEIGHT:
+                return None
+            items.append(known)
+        return Collection(kind, items)
     return None
 
 

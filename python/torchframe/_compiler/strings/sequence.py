@@ -33,6 +33,7 @@ __all__ = ["concatenate", "seek", "window"]
 
 _MOST_PARTS = 4
 _MOST_FOLDED = 4096  # characters: the product may be on a path that no row takes
+_MOST_JOINED = 1_000_000  # characters of constants, which each line could double
 _MOST_SCANNED = 16_384  # bytes of a constant, which Python would index at once
 _NO_HINT, _IN_LOOP, _ASCII = range(3)  # as tf_text_hint
 
@@ -111,6 +112,8 @@ def concatenate(graph: Graph, *texts: Value) -> Value:
         if isinstance(part, Choice):  # of constants, whose products would be too many
             parts.append(each(graph, lambda case: Scalar(str, text(graph, case)), part))
         elif isinstance(part, Constant) and parts and isinstance(parts[-1], Constant):
+            if len(parts[-1].value) + len(part.value) > _MOST_JOINED:
+                raise Unsupported(f"a constant text of more than {_MOST_JOINED:,} characters")
             parts[-1] = Constant(parts[-1].value + part.value)
         elif not isinstance(part, Constant) or part.value:
             parts.append(part)
