@@ -40,7 +40,9 @@ tf_status tf_expression_reserve(tf_expression *e, tf_error *error) {
         return TF_OK;
     if (needed > TF_MOST_NODES)
         return TF_FAIL(error, TF_VALUE_ERROR,
-                       "the expression is too large for one program; assign parts of it first");
+                       "the expression is too large for one program; assign parts of it first, "
+                       "so that each has at most %d instructions",
+                       TF_MOST_NODES);
     int32_t capacity = (int32_t)tf_min(2 * (int64_t)needed, TF_MOST_NODES);
     tf_node *nodes = tf_realloc(e->nodes, capacity, sizeof *nodes, error);
     if (!nodes)

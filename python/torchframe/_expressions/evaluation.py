@@ -32,7 +32,8 @@ __all__ = ["KERNELS", "evaluate"]
 _Step = Generator["_Step | Callable[[], Any]", Any, Any]
 
 _UNKNOWN = object()
-_MOST_CLAUSES = 1 << 19  # about what the machine takes; this ends a walk that would not
+_MOST_REPEATS = 100_000  # of operations, for other branches; nested ones can double them each time
+_REPEATS_A_CALL = 50  # what one that is not fused counts as
 _LONGEST_CHAIN = 32  # of calls, which are followed by recursion
 _PLAIN = {bool, int, float}
 _MOVING = {"cast", "fill_null", "if_else"}  # what the machine can do only for types that it holds
@@ -125,10 +126,6 @@ class _Program:
             self.base = self.add("is_true", [scope.mask()], scope).number
 
     def add(self, name: str, values: list[Any], scope: "_Scope | None") -> "_Clause":
-        if len(self.clauses) > _MOST_CLAUSES:
-            raise ValueError(
-                "the expression is too large for one program; assign parts of it first"
-            )
         arguments = [x.number if type(x) is _Clause else self._read(name, x) for x in values]
         rows = self.base if scope is None or scope is self.scope else scope.clause.number
         self.clauses.append(clause(name, rows, *arguments))
@@ -229,7 +226,7 @@ def _locate(error: Exception, mask: Column) -> None:
 class _Walk:
     """One evaluation. A part that occurs twice is computed once, if for enough rows."""
 
-    __slots__ = ("columns", "frame", "is_reusable", "known", "names")
+    __slots__ = ("columns", "frame", "is_reusable", "known", "names", "repeats")
 
     def __init__(self, frame: DataFrame) -> None:
         self.frame = frame
@@ -237,6 +234,7 @@ class _Walk:
         self.names: dict[int, str] = {}  # of those columns, by id
         self.known: dict[int, tuple[Any, _Scope | None]] = {}  # by the id of a node
         self.is_reusable = True  # while the clauses depend on nothing but the tree
+        self.repeats = 0
 
     def find(self, part: object, program: _Program | None, scope: _Scope | None) -> Any:
         """A value, or a clause of `program`, if that takes no walking; else _UNKNOWN."""
@@ -263,6 +261,8 @@ class _Walk:
         if result is not _UNKNOWN:
             return result
         verb = node._verb
+        if id(node) in self.known:
+            self._count_repeat(verb)
         if verb.fuses:
             values = yield from self._operands(node, program, scope)
             result = self._operate(verb, values, program, scope)
@@ -276,6 +276,14 @@ class _Walk:
             result = yield partial(_perform_in, scope, verb, [_computed(x) for x in values])
         self.known[id(node)] = result, scope
         return result
+
+    def _count_repeat(self, verb: Verb) -> None:
+        self.repeats += 1 if verb.fuses else _REPEATS_A_CALL
+        if self.repeats > _MOST_REPEATS:
+            raise ValueError(
+                "the expression is too large for one program; assign parts of it first, as the "
+                f"branches of if_else() repeat more than {_MOST_REPEATS:,} shared operations"
+            )
 
     def _value(self, part: Any, scope: _Scope | None) -> _Step:
         value = self.find(part, None, scope)

@@ -1,5 +1,6 @@
 """The methods of a frame that take expressions, and its element-wise functions."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any
@@ -112,7 +113,7 @@ def _chosen(frame: DataFrame, names: tuple[str, ...]) -> list[str]:
         elif name != "*":
             listed.append(name)
     if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
+        repeated = next(name for name, count in Counter(names).items() if count > 1)
         raise ValueError(f"select() got {repeated!r} twice")
     if "*" not in names:
         if left_out:
