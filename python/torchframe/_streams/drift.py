@@ -52,8 +52,8 @@ def is_open(model: DataFrame) -> bool:
 
 
 def refined(model: DataFrame, later: DataFrame) -> DataFrame:
-    types = model.dtypes
-    columns = {n: Column([], _filled(types[n], later.dtypes.get(n, types[n]))) for n in types}
+    types, later_types = model.dtypes, later.dtypes
+    columns = {n: Column([], _filled(types[n], later_types.get(n, types[n]))) for n in types}
     return with_columns(model, columns)
 
 

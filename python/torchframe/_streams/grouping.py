@@ -1,8 +1,8 @@
 """A stream's groupby."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import TYPE_CHECKING, Any, final
 
 from torchframe import dtypes as dt
@@ -85,8 +85,11 @@ class StreamGroupBy:
         if isinstance(client, tuple) or client == "size":
             named["client"], client = client, None
         if isinstance(by_column, str):
-            by_column = {name: by_column for name in self._rows.columns if name not in self._keys}
+            by_column = dict.fromkeys(self._without_keys(self._rows.columns), by_column)
         return self._run(name_reductions(by_column, named), progress, client)
+
+    def _without_keys(self, names: Iterable[str]) -> Iterable[str]:
+        return filterfalse(set(self._keys).__contains__, names)
 
     def _run(
         self, reductions: Mapping[str, Reduction], progress: Progress, client: Any
@@ -116,9 +119,7 @@ class StreamGroupBy:
             names = [n for n, dtype in self._rows.dtypes.items() if dtype in NUMBERS | {dt.null}]
         else:
             names = self._rows.columns
-        asked: dict[str, Any] = {
-            name: (name, *reduction) for name in names if name not in self._keys
-        }
+        asked: dict[str, Any] = {name: (name, *reduction) for name in self._without_keys(names)}
         return self._run(asked, progress, client)
 
     def size(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import cached_property
 from operator import methodcaller
 from typing import Any, Literal, final
 
@@ -118,9 +119,13 @@ class Stream:
         self._check_names(kept)
         return self._then(kept, Select(kept))
 
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self._names or ())
+
     def _check_names(self, names: Iterable[str] | None) -> None:
         for name in names or ():
-            if self._names is not None and name not in self._names:
+            if self._names is not None and name not in self._known:
                 raise KeyError(no_column(name, tuple(self._names)))
 
     def _check_values(self, where: str, values: Iterable[object]) -> reads.Columns:
@@ -132,7 +137,7 @@ class Stream:
 
     def _widen(self, needed: reads.Columns) -> reads.Columns:
         """A function that misspells a name gets all columns, so that its error can suggest one."""
-        is_misspelt = needed and self._names is not None and not needed <= {*self._names}
+        is_misspelt = needed and self._names is not None and not needed <= self._known
         return None if is_misspelt else needed
 
     def _blank(self, names: Iterable[str]) -> DataFrame:
@@ -172,20 +177,30 @@ class Stream:
 
     def assign(self, /, **columns: object) -> "Stream":
         """With these columns added or replaced. Each may use those before it."""
-        result = self
+        result = self._then(None if self._names is None else self._names.copy())
         run: dict[str, object] = {}
         needs: list[reads.Columns] = []
+        unsettled: set[str] = set()  # of the run, those whose values decide their type
         for name, value in columns.items():
             needed = result._check_values(f"the value for column {name!r}", [value])
+            if unsettled and (needed is None or not needed.isdisjoint(unsettled)):
+                result, run, needs, unsettled = result._assign(run, needs), {}, [], set()
+            needs.append(needed and needed.difference(run))
             run[name] = value
-            needs.append(needed and needed - (run.keys() - {name}))
-            names = None if result._names is None else [*dict.fromkeys([*result._names, name])]
-            result = result._then(names)
-            # Each step is a generator within the last, so a run of plain expressions is one.
-            if (watch := _watch({name: value})) or name == next(reversed(columns)):
-                step = Each(methodcaller("assign", **run), reads.union(*needs), frozenset(run))
-                result, run, needs = result._then(names, step, *watch), {}, []
-        return result
+            if reads.calls_function([value]):
+                unsettled.add(name)
+            result._add_name(name)
+        return result._assign(run, needs) if run else self
+
+    def _add_name(self, name: str) -> None:
+        """In place, for a stream that is still being made."""
+        if self._names is not None and name not in self._known:
+            self._names.append(name)
+            self._known.add(name)
+
+    def _assign(self, run: dict[str, object], needs: list[reads.Columns]) -> "Stream":
+        step = Each(methodcaller("assign", **run), reads.union(*needs), frozenset(run))
+        return self._then(self._names, step, *_watch(run))
 
     def select(self, /, *names: str, **columns: object) -> "Stream":
         """The named columns, and then new ones. "*" is every column, and "-name" leaves one out."""

@@ -10,17 +10,28 @@ from torchframe._streams.batches import Frames
 from torchframe._streams.pickling import dumps, loads
 from torchframe._streams.reads import Columns
 from torchframe._streams.sources import Chunks, FrameSource, Source
-from torchframe._streams.steps import Batch, Conform, MapBatches, Step
+from torchframe._streams.steps import Batch, Conform, MapBatches, Plain, Step, run_plain
 
 __all__ = ["Plan", "Report", "run_steps"]
 
 Report = Callable[[float | None], object]  # with the fraction done, if that is known
 
+# Each is up to four generators within the next, and all must fit Python's usual recursion limit.
+_MOST_STAGES = 200
+
 
 def run_steps(steps: Sequence[Step], frames: Frames) -> Frames:
+    plain: list[Plain] = []
     for step in steps:
-        frames = step.run(frames)
-    return frames
+        if isinstance(step, Plain):
+            plain.append(step)
+        else:
+            frames, plain = step.run(run_plain(plain, frames) if plain else frames), []
+    return run_plain(plain, frames) if plain else frames
+
+
+def _count_stages(steps: Sequence[Step]) -> int:
+    return sum(not isinstance(step, Plain) for step in steps)
 
 
 def _reported(chunks: Chunks, report: Report | None) -> Frames:
@@ -37,6 +48,12 @@ class Plan:
     model: DataFrame | None = None  # of the result, once the types are settled
 
     def then(self, *steps: Step) -> "Plan":
+        if _count_stages(steps) and _count_stages(self.steps + steps) > _MOST_STAGES:
+            raise ValueError(
+                f"a stream may have at most {_MOST_STAGES} stages (joins, shuffles, batch(), "
+                "map_batches() and steps whose values decide a type); do several in one "
+                "map_batches()"
+            )
         return Plan(self.source, self.steps + steps)
 
     def unbatched(self) -> "Plan":

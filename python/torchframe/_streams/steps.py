@@ -1,6 +1,6 @@
 """What a stream does to its frames. A step is immutable, and turns frames into frames."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -16,7 +16,18 @@ from torchframe._streams.reads import Columns
 from torchframe._streams.sources import as_frame
 from torchframe._tables.common import with_columns
 
-__all__ = ["Batch", "Conform", "Each", "Join", "MapBatches", "Select", "Shuffle", "Step"]
+__all__ = [
+    "Batch",
+    "Conform",
+    "Each",
+    "Join",
+    "MapBatches",
+    "Plain",
+    "Select",
+    "Shuffle",
+    "Step",
+    "run_plain",
+]
 
 _MOST_GATHERED = 1 << 20  # rows, for one join
 
@@ -56,8 +67,27 @@ def _apply(call: Callable[[DataFrame], DataFrame], frames: Frames) -> Frames:
         yield result
 
 
+class Plain(Step):
+    """It makes a frame of each frame, and remembers nothing."""
+
+    def apply(self, frame: DataFrame) -> DataFrame:
+        raise NotImplementedError
+
+
+def run_plain(steps: Sequence[Plain], frames: Frames) -> Frames:
+    """One generator for them all, so that their number costs no stack."""
+    starts = [0] * len(steps)
+    for frame in frames:
+        for number, step in enumerate(steps):
+            with _counting_from(starts[number]):
+                result = step.apply(frame)
+            starts[number] += len(frame)
+            frame = result
+        yield frame
+
+
 @dataclass(frozen=True, eq=False)
-class Each(Step):
+class Each(Plain):
     """A frame's own method, on each batch."""
 
     call: Callable[[DataFrame], DataFrame]
@@ -65,27 +95,24 @@ class Each(Step):
     writes: frozenset[str] = frozenset()
     keeps_rows: bool = True
 
-    def run(self, frames: Frames) -> Frames:
-        return _apply(self.call, frames)
+    def apply(self, frame: DataFrame) -> DataFrame:
+        return self.call(frame)
 
     def narrowed(self, wanted: Columns) -> tuple[Self, Columns]:
         return self, None if wanted is None else reads.union(wanted - self.writes, self.reads)
 
 
 @dataclass(frozen=True, eq=False)
-class Select(Step):
+class Select(Plain):
     names: list[str]
     new: dict[str, object] = field(default_factory=dict)
     reads: Columns = frozenset()  # for the new columns
 
-    def _select(self, frame: DataFrame) -> DataFrame:
+    def apply(self, frame: DataFrame) -> DataFrame:
         columns = {name: frame[name] for name in self.names}
         if self.new:
             columns |= frame_parts(frame.select(**self.new))[0]
         return with_columns(frame, columns)
-
-    def run(self, frames: Frames) -> Frames:
-        return _apply(self._select, frames)
 
     def narrowed(self, wanted: Columns) -> tuple[Self, Columns]:
         names = [name for name in self.names if wanted is None or name in wanted]
