@@ -39,7 +39,8 @@ def _spell(keys: list[str], reduction: Reduction) -> Asked:
 
 
 def _refuse_clashes(keys: list[str], results: Iterable[str]) -> None:
-    if clashes := [name for name in results if name in keys]:
+    taken = set(keys)
+    if clashes := [name for name in results if name in taken]:
         raise ValueError(f"{clashes[0]!r} is a key already; give its reduction another name")
 
 
@@ -75,7 +76,8 @@ class GroupBy:
     def __init__(self, frame: DataFrame, by: str | list[str], sort: bool, drop_null: bool) -> None:
         self._frame, self._by, self._sort, self._drop_null = frame, by, sort, drop_null
         self._names = [by] if isinstance(by, str) else by
-        self._values = [name for name in frame.columns if name not in self._names]
+        keys = set(self._names)
+        self._values = [name for name in frame.columns if name not in keys]
         self._known: Groups | None = None
 
     @cached_property

@@ -53,7 +53,7 @@ def join(
         found = _has_match(left_keys, _convert(right_keys, left_keys))
         return left[found if how == "semi" else ~found]
 
-    right = _added_columns(left, other, right_keys.columns, as_text("suffix", suffix))
+    right = _added_columns(left, other, right_keys, as_text("suffix", suffix))
     if how == "outer":
         return _outer(left, left_keys, right, right_keys)
     return _pair(left, left_keys, right, _convert(right_keys, left_keys), how == "left")
@@ -90,7 +90,7 @@ def _convert(keys: DataFrame, model: DataFrame) -> DataFrame:
     return DataFrame(columns)
 
 
-def _added_columns(left: DataFrame, other: DataFrame, keys: list[str], suffix: str) -> DataFrame:
+def _added_columns(left: DataFrame, other: DataFrame, keys: DataFrame, suffix: str) -> DataFrame:
     columns: dict[str, Column] = {}
     for name, column in frame_parts(other)[0].items():
         if name in keys:
