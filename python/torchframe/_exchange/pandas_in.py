@@ -11,6 +11,10 @@ from torchframe._exchange.common import Array, each_column, field_dtypes, is_ins
 
 __all__ = ["column", "frame", "from_pandas", "is_column", "is_frame"]
 
+# For so many columns, of up to so many rows, a Series each costs more than a second copy does.
+_LEAST_COLUMNS = 32
+_MOST_ROWS = 4096
+
 
 def is_frame(obj: object) -> bool:
     return is_instance(obj, "pandas", "DataFrame")
@@ -38,11 +42,7 @@ def from_pandas(obj: Any, *, copy: bool = True) -> DataFrame | Column:
 def frame(obj: Any, copy: bool, dtype: DType | None = None) -> DataFrame:
     import pandas as pd
 
-    named = _by_name(obj.items())
-    asked = field_dtypes(dtype, named)
-    columns = each_column(
-        lambda name: column(named[name], copy, asked[name]), {n: n for n in named}
-    )
+    columns = _columns(obj, copy, dtype)
     if isinstance(obj.index, pd.RangeIndex):
         return _core.frame_from_parts(columns, len(obj))
     try:
@@ -78,6 +78,43 @@ def column(obj: Any, copy: bool, asked: DType | None = None) -> Column:
     if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
         raise TypeError(f"a column cannot hold pandas' {dtype}; convert it with astype first")
     return _plain(np.asarray(array), copy, asked)
+
+
+def _columns(obj: Any, copy: bool, dtype: DType | None) -> dict[str, Column]:
+    is_wide = copy and obj.shape[1] >= _LEAST_COLUMNS and len(obj) <= _MOST_ROWS
+    done = _numbers_together(obj) if is_wide else {}
+    if done:
+        rest = obj.take([k for k in range(obj.shape[1]) if k not in done], axis=1).items()
+        named = _by_name(
+            (label, done[k] if k in done else next(rest)[1]) for k, label in enumerate(obj.columns)
+        )
+    else:
+        named = _by_name(obj.items())
+    asked = field_dtypes(dtype, named)
+
+    def convert(name: str) -> Column:
+        values = named[name]
+        return values if type(values) is Column else column(values, copy, asked[name])
+
+    return each_column(convert, {name: name for name in named})
+
+
+def _numbers_together(obj: Any) -> dict[int, Column]:
+    """By position, the columns of each type of number that is common, read as one matrix."""
+    by_dtype: dict[object, list[int]] = {}
+    for position, dtype in enumerate(obj.dtypes):
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8:
+            by_dtype.setdefault(dtype, []).append(position)
+    done: dict[int, Column] = {}
+    for positions in by_dtype.values():
+        if len(positions) >= _LEAST_COLUMNS:
+            part = obj if len(positions) == obj.shape[1] else obj.take(positions, axis=1)
+            matrix = part.to_numpy()
+            columns = list(_core.frame_parts(numpy_in.frame(matrix, True))[0].values())
+            if matrix.dtype.kind == "f":
+                columns = list(map(_core.sentinels_to_nulls, columns))
+            done.update(zip(positions, columns, strict=True))
+    return done
 
 
 def _by_name(items: Any) -> dict[str, Any]:

@@ -9,8 +9,11 @@ from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import each_column
 from torchframe._exchange.numpy_out import objects, unpack, writable
 from torchframe._methods import method
+from torchframe._tables.common import NUMBERS
 
 __all__: list[str] = []
+
+_MOST_BLOCKS = 100  # pandas calls a frame of more fragmented, and warns when it gains a column
 
 
 @method(Column, name="to_pandas")
@@ -47,10 +50,18 @@ def _frame(self: DataFrame) -> Any:
     import pandas as pd
 
     columns, n_rows, index, index_name = _core.frame_parts(self)
-    result = pd.DataFrame(each_column(_series, columns), index=pd.RangeIndex(n_rows), copy=False)
+    is_wide = len(columns) > _MOST_BLOCKS  # pandas then copies columns of one type into one block
+    arrays = each_column(_to_be_copied if is_wide else _series, columns)
+    result = pd.DataFrame(arrays, index=pd.RangeIndex(n_rows), copy=is_wide)
     if index is not None:
         result.index = _index(index, index_name)
     return result
+
+
+def _to_be_copied(column: Column) -> Any:
+    """Plain numbers need no Series, which costs more than a short column's values do."""
+    values, missing = unpack(column) if column.dtype in NUMBERS else (None, None)
+    return _series(column) if values is None or missing is not None else values
 
 
 def _index(labels: Column, name: str | None) -> Any:
