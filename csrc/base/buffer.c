@@ -84,6 +84,28 @@ tf_buffer *tf_buffer_retain(tf_buffer *buffer) {
     return buffer;
 }
 
+/*
+ * An owner may hold a buffer in turn, and a loop of exports and imports makes a chain of any
+ * length. So below some depth, buffers wait in a list for the call above to return them.
+ */
+static void return_to_owner(tf_buffer *buffer) {
+    enum { MOST_DEPTH = 8 };
+    static _Thread_local int depth;
+    static _Thread_local tf_buffer *waiting; /* linked through `data` */
+    buffer->data = waiting;
+    waiting = buffer;
+    if (depth == MOST_DEPTH)
+        return;
+    depth++;
+    while (waiting) {
+        buffer = waiting;
+        waiting = buffer->data;
+        buffer->release(buffer->owner);
+        tf_free(buffer);
+    }
+    depth--;
+}
+
 void tf_buffer_release(tf_buffer *buffer) {
     if (!buffer || !tf_refcount_decrement(&buffer->refs))
         return;
@@ -91,6 +113,7 @@ void tf_buffer_release(tf_buffer *buffer) {
     if (TF_UNLIKELY(observer) && (!buffer->release || buffer->release == release_pages))
         observer->released(buffer->data, (size_t)buffer->size);
     if (buffer->release)
-        buffer->release(buffer->owner);
-    tf_free(buffer);
+        return_to_owner(buffer);
+    else
+        tf_free(buffer);
 }
