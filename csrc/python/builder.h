@@ -36,6 +36,7 @@ struct tf_py_builder {
 
     tf_py_builder *parent, **children;
     int64_t n_children;
+    int64_t n_below;     /* of the root: how many other nodes there are */
     PyObject *positions; /* of a struct: a dict from name to child */
 
     /* What inference remembers. */

@@ -128,7 +128,7 @@ def test_a_function_too_large_is_interpreted():
     )
     function = define("return g14(row.a)", prelude)
     assert list(FRAME.explain(function).interpreted_lines.values()) == [
-        "a function too large to compile"
+        "a function too large to compile: more than 50,000 bytecode instructions"
     ]
     assert FRAME[:2].map(function).to_pylist() == [2**14 - 50, 2**14 - 49]
 

@@ -120,6 +120,12 @@ static int register_name(tf_py_node *node, PyObject *name, int64_t position) {
 
 tf_py_node *tf_py_node_add_child(tf_py_node *node, PyObject *name, const tf_type *type) {
     tf_error error;
+    tf_py_node *root = node;
+    while (root->parent)
+        root = root->parent;
+    root->n_below += 1 + (type ? type->all_fields : 0);
+    if (tf_type_check_fields(root->n_below, &error))
+        return tf_py_raise(&error);
     int64_t count = node->n_children;
     if ((count & (count - 1)) == 0) { /* full at each power of two */
         void *children = tf_realloc(node->children, tf_max(1, 2 * count), sizeof(void *), &error);
