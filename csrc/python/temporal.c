@@ -211,6 +211,12 @@ bool tf_py_datetime_is_plain(PyObject *datetime) {
     return PyDateTime_DATE_GET_TZINFO(datetime) == Py_None && !PyDateTime_DATE_GET_FOLD(datetime);
 }
 
+bool tf_py_moments_are_alike(PyObject *a, PyObject *b) {
+    bool plain = PyDateTime_CheckExact(a) ? tf_py_datetime_is_plain(a) && tf_py_datetime_is_plain(b)
+                                          : PyDate_CheckExact(a) || PyDelta_CheckExact(a);
+    return plain && PyObject_RichCompareBool(a, b, Py_EQ) == 1;
+}
+
 int tf_py_temporal_init(PyObject *Py_UNUSED(module)) {
     PyDateTime_IMPORT;
     if (!PyDateTimeAPI)

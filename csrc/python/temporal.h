@@ -40,4 +40,7 @@ PyObject *tf_py_temporal_new(tf_type_id kind, int64_t count);
 /* Whether a datetime is naive and has no fold, so that its microseconds say all about it. */
 bool tf_py_datetime_is_plain(PyObject *datetime);
 
+/* Whether two objects of one class are equal dates, timedeltas or plain datetimes. */
+bool tf_py_moments_are_alike(PyObject *a, PyObject *b);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "python/module.h"
 #include "python/numpy_api.h"
+#include "python/temporal.h"
 
 static bool same_value(PyObject *a, PyObject *b) {
     if (a == b || !Py_IS_TYPE(a, Py_TYPE(b)))
@@ -10,8 +11,9 @@ static bool same_value(PyObject *a, PyObject *b) {
         double x = PyFloat_AS_DOUBLE(a), y = PyFloat_AS_DOUBLE(b);
         return x == y && signbit(x) == signbit(y);
     }
-    return (PyLong_CheckExact(a) || PyUnicode_CheckExact(a)) &&
-           PyObject_RichCompareBool(a, b, Py_EQ) == 1;
+    if (PyLong_CheckExact(a) || PyUnicode_CheckExact(a))
+        return PyObject_RichCompareBool(a, b, Py_EQ) == 1;
+    return tf_py_moments_are_alike(a, b);
 }
 
 static bool same_keys(PyObject *dict, PyObject *keys) {
