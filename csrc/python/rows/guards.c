@@ -51,6 +51,10 @@ bool tf_py_guards_hold(tf_py_guard *guards, int count, PyObject *function, bool 
             continue;
         PyObject *owner = guard->owner ? guards[guard->owner - 1].found : function;
         guard->found = owner ? tf_py_place_read(guard->place, owner, guard->key) : NULL;
+        if (!guard->found && PyErr_Occurred()) {
+            PyErr_Clear(); /* out of memory: what could not be read may have changed */
+            return false;
+        }
         if (guard->found ? !passes(guard->check, guard->found, guard->expected)
                          : guard->check != TF_PY_ABSENT)
             return false;
@@ -81,7 +85,9 @@ static PyObject *guard_read(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     PyObject *found =
         tf_py_place_takes(place, key) ? tf_py_place_read((tf_py_place)place, owner, key) : NULL;
-    return found ? Py_BuildValue("(N)", Py_NewRef(found)) : PyTuple_New(0);
+    if (!found)
+        return PyErr_Occurred() ? NULL : PyTuple_New(0);
+    return Py_BuildValue("(N)", Py_NewRef(found));
 }
 
 int tf_py_guards_init(PyObject *module) {

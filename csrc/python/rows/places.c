@@ -52,7 +52,7 @@ static PyObject *class_item(PyTypeObject *type, PyObject *name) {
 /* A new reference that someone else holds too, as a borrowed one. */
 static PyObject *borrow(PyObject *value) {
     bool held = value && Py_REFCNT(value) > 1;
-    if (!value)
+    if (!value && !PyErr_ExceptionMatches(PyExc_MemoryError))
         PyErr_Clear();
     Py_XDECREF(value);
     return held ? value : NULL;
@@ -69,7 +69,11 @@ static bool only_fetches(PyObject *descriptor) {
 }
 
 static PyObject *own_item(PyObject *owner, PyObject *name) {
-    return dict_item(borrow(PyObject_GenericGetDict(owner, NULL)), name);
+    int collecting = PyGC_Disable(); /* this may make the dict, and no finalizer must run */
+    PyObject *dict = borrow(PyObject_GenericGetDict(owner, NULL));
+    if (collecting)
+        PyGC_Enable();
+    return dict_item(dict, name);
 }
 
 /* `stored` asks for a value that is there already; else, for what would compute it. */
@@ -87,7 +91,7 @@ static PyObject *read_attribute(PyObject *owner, PyObject *name, bool stored) {
                       : NULL;
     } else if (!member || !Py_TYPE(member)->tp_descr_set) {
         PyObject *own = type->tp_dictoffset ? own_item(owner, name) : NULL;
-        if (own)
+        if (own || PyErr_Occurred())
             return stored ? own : NULL;
     }
     return member && !Py_TYPE(member)->tp_descr_get == stored ? member : NULL;

@@ -33,7 +33,7 @@ TF_INLINE Py_ssize_t tf_py_container_size(PyObject *value) {
 
 bool tf_py_place_takes(int place, PyObject *key);
 
-/* Borrowed, or NULL without an exception. */
+/* Borrowed, or NULL. The only exception that it sets is MemoryError. */
 PyObject *tf_py_place_read(tf_py_place place, PyObject *owner, PyObject *key);
 
 #endif

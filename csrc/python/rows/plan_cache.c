@@ -27,10 +27,11 @@ static entry cache[MOST_FUNCTIONS];
 static PyObject *partial_function(PyObject *callable) {
     static PyObject *name;
     name = name ? name : PyUnicode_InternFromString("func");
-    if (!name)
-        PyErr_Clear();
     bool is_partial = name && strcmp(Py_TYPE(callable)->tp_name, "functools.partial") == 0;
-    return is_partial ? tf_py_place_read(TF_PY_ATTRIBUTE, callable, name) : NULL;
+    PyObject *function = is_partial ? tf_py_place_read(TF_PY_ATTRIBUTE, callable, name) : NULL;
+    if (!function)
+        PyErr_Clear();
+    return function;
 }
 
 /* The cache must not keep data alive, so a callable that may hold some goes by its code or class.
@@ -90,6 +91,8 @@ static tf_py_plan *put_first(tf_py_plan *plan, int index) {
 static tf_py_plan *look_up(PyObject *key, const tf_py_job *job, bool *due) {
     entry dropped = {0};
     tf_py_plan *plan = NULL;
+    /* On 3.11 an allocation may collect, and so run code or threads that reorder the cache. */
+    int collecting = PyGC_Disable();
     bring_to_front(key, &dropped);
     for (int i = 0; !plan && i < MOST_PLANS && cache[0].plans[i]; i++)
         if (tf_py_plan_suits(cache[0].plans[i], job))
@@ -98,6 +101,8 @@ static tf_py_plan *look_up(PyObject *key, const tf_py_job *job, bool *due) {
         cache[0].rows += job->n_rows;
         *due = cache[0].rows >= tf_py_rows_worth_compiling;
     }
+    if (collecting)
+        PyGC_Enable();
     release_entry(&dropped);
     return plan;
 }
