@@ -1,9 +1,9 @@
 """The parts that are imported on first use, with the names and the methods that each provides."""
 
-from importlib import import_module
 from typing import Any
 
 from torchframe._core import Column, DataFrame, Row
+from torchframe._first_use import import_part
 from torchframe._methods import defer
 
 __all__ = ["HOMES", "load"]
@@ -59,5 +59,5 @@ def load(name: str) -> Any:
     """One of the package's own names."""
     if name not in HOMES:
         raise AttributeError(f"module 'torchframe' has no attribute {name!r}")
-    module = import_module(f"torchframe.{HOMES[name]}")
+    module = import_part(HOMES[name])
     return module if HOMES[name] == name else getattr(module, name)

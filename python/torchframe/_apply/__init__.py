@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from torchframe._exchange.common import is_instance
+from torchframe._first_use import import_part
 
 __all__ = ["apply"]
 
@@ -27,6 +28,4 @@ def apply(obj: Any, fn: Callable[..., Any]) -> Any:
             f"apply needs a pandas DataFrame or Series, not {type(obj).__name__}"
             + "; for torchframe's own, use obj.map(fn)" * is_ours
         )
-    from torchframe._apply.route import run
-
-    return run(obj, fn).result
+    return import_part("_apply.route").run(obj, fn).result
