@@ -1,13 +1,13 @@
 """One column of pandas', as the objects that a function would get and as columns of ours."""
 
 from datetime import date, datetime, timedelta
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from torchframe import _core, dtypes
+from torchframe._cached import cached_property
 from torchframe._compiler.for_pandas.row import Parts
 from torchframe._compiler.missing import MARKERS
 from torchframe._compiler.values import NUMPY
