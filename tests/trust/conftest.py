@@ -1,0 +1,39 @@
+import gc
+
+import pytest
+
+from support.scenes import LARGE, Scene
+from torchframe import _core
+
+
+@pytest.fixture(scope="package")
+def scene(tmp_path_factory):
+    return Scene(folder=tmp_path_factory.mktemp("calls"))
+
+
+@pytest.fixture(scope="package")
+def large_scene():
+    return Scene(LARGE)
+
+
+@pytest.fixture
+def eager():
+    """Compiles at a function's first call, so that every later call takes the same way."""
+    before = _core.swap_rows_worth_compiling(0)
+    yield
+    _core.swap_rows_worth_compiling(before)
+
+
+@pytest.fixture(scope="module")
+def thaw():
+    """For tests that call `freeze_heap`."""
+    yield
+    gc.unfreeze()
+
+
+@pytest.fixture
+def pool():
+    before = _core.get_num_threads()
+    _core.set_num_threads(3)
+    yield
+    _core.set_num_threads(before)
