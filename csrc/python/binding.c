@@ -42,8 +42,11 @@ void tf_py_exception_restore(PyObject *exception) {
 static PyObject *import(const char *module) {
     PyObject *name = PyUnicode_FromFormat("torchframe.%s", module);
     PyObject *imported = name ? PyImport_GetModule(name) : NULL;
-    if (!imported && !PyErr_Occurred())
-        imported = PyImport_Import(name);
+    if (!imported && !PyErr_Occurred()) {
+        PyObject *importer = PyImport_ImportModule("torchframe._first_use");
+        imported = importer ? PyObject_CallMethod(importer, "import_part", "s", module) : NULL;
+        Py_XDECREF(importer);
+    }
     Py_XDECREF(name);
     return imported;
 }

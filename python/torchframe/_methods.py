@@ -1,8 +1,9 @@
 """Lets adapters written in Python be methods of the types written in C."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeVar
+
+from torchframe._first_use import import_part
 
 __all__ = ["defer", "method"]
 
@@ -36,7 +37,7 @@ class _Deferred:
         self.module = module
 
     def __get__(self, instance: object, owner: type) -> Any:
-        import_module(f"torchframe.{self.module}")
+        import_part(self.module)
         return self.function.__get__(instance, owner)
 
 

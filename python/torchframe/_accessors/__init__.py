@@ -1,16 +1,16 @@
 """`column.str`, `column.list` and `column.dt`. Each is imported when first used."""
 
-from importlib import import_module
 from typing import Any
 
 from torchframe._core import Column
+from torchframe._first_use import import_part
 
 __all__: list[str] = []
 
 
 def _accessor(module: str, name: str, doc: str) -> property:
     def get(column: Column) -> Any:
-        return getattr(import_module(f"{__name__}.{module}"), name)(column)
+        return getattr(import_part(f"_accessors.{module}"), name)(column)
 
     return property(get, doc=doc)
 

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Hashable
-from importlib import import_module
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from types import (
     CodeType,
@@ -40,6 +39,7 @@ from torchframe._compiler.values import (
     Value,
     opaque,
 )
+from torchframe._first_use import import_part
 
 if TYPE_CHECKING:
     from torchframe._compiler.tracer import Tracer
@@ -187,7 +187,7 @@ def _rule_for(graph: "Tracer", callee: Value) -> Rule | None:
     function = callee.value
     if callee.type is FunctionType:
         family = _FAMILIES.get(str(function.__globals__.get("__name__")).partition(".")[0])
-        if family and import_module(f"{__package__}.{family}"):
+        if family and import_part(f"_compiler.{family}"):
             return find("call", graph.guards.code(callee))
         return None
     if not callee.fixed:
@@ -203,7 +203,7 @@ def _rule_for(graph: "Tracer", callee: Value) -> Rule | None:
     if callee.type is type and _is_plain_exception(function):
         return functools.partial(_exception, function)
     if callee.type is type and function.__module__ in _FAMILIES:
-        import_module(f"{__package__}.{_FAMILIES[function.__module__]}")
+        import_part(f"_compiler.{_FAMILIES[function.__module__]}")
     if callee.type.__module__ == "operator" and (getter := find("getter")):
         return functools.partial(getter, function)
     return find("call", function) if isinstance(function, Hashable) else None

@@ -6,11 +6,11 @@ that do not fit its signature, positional-only markers included, are refused for
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from types import BuiltinFunctionType
 from typing import Any, TypeVar
 
 from torchframe._compiler.values import Value, is_sequence
+from torchframe._first_use import import_part, unfinished, wait_for_imports
 
 __all__ = [
     "TAKE_CHOICES",
@@ -105,17 +105,25 @@ def _find_late(*keys: tuple[Any, ...]) -> Rule | None:
     """For keys of which none has a rule yet."""
     families = _families(*keys[0])
     for family in families.copy():
-        import_module(f"{__package__}.{family}")
-        for key in keys:
-            if key in _RULES:
-                return _RULES[key]
+        import_part(f"_compiler.{family}")
+        if rule := _registered(*keys):
+            return rule
     families.clear()  # if they were the late ones, none is left to import
+    return _registered(*keys)  # another thread may have emptied the list
+
+
+def _registered(*keys: tuple[Any, ...]) -> Rule | None:
+    for key in keys:
+        if key in _RULES:
+            if unfinished:  # the rule may use what its module has yet to define
+                wait_for_imports()
+            return _RULES[key]
     return None
 
 
 def find(*key: Any) -> Rule | None:
     """The rule under ("call", callable), ("method", type, name), (symbol, type, ...) and so on."""
-    return _RULES.get(key) or _find_late(key)
+    return _registered(key) or _find_late(key)
 
 
 def find_operator(symbol: str, *operands: Value) -> Rule | None:
@@ -126,4 +134,4 @@ def find_operator(symbol: str, *operands: Value) -> Rule | None:
     if len(kinds) == 1:
         return find(symbol, *kinds)
     exact, general = (symbol, *kinds), (symbol, *kinds[:-1], object)
-    return _RULES.get(exact) or _RULES.get(general) or _find_late(exact, general)
+    return _registered(exact, general) or _find_late(exact, general)

@@ -6,7 +6,6 @@ A tree may be deeper than Python's stack, so nothing here recurses.
 import functools
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeVar, final
 
 import numpy as np
@@ -15,6 +14,7 @@ from torchframe._accessors.arguments import as_integer, misfit
 from torchframe._core import Column, DataFrame, DType
 from torchframe._expressions.columns import as_dtype, choose
 from torchframe._expressions.verbs import FIELD, FUSED, Verb, spell_constant
+from torchframe._first_use import import_part
 from torchframe._operators import BY_UFUNC, Deferred, add_operators
 
 __all__ = [
@@ -216,7 +216,7 @@ class _Accessor:
 
     def __init__(self, receiver: Expression, name: str) -> None:
         module, _, owner = _ACCESSORS[name].partition(".")
-        self._members = vars(getattr(import_module(f"torchframe._accessors.{module}"), owner))
+        self._members = vars(getattr(import_part(f"_accessors.{module}"), owner))
         self._receiver, self._name = receiver, name
 
     def __getattr__(self, name: str) -> Any:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from torchframe._core import DataFrame
+from torchframe._first_use import import_part
 from torchframe._progress import reporting
 from torchframe._streams import cluster
 from torchframe._streams.batches import joined
@@ -88,6 +89,7 @@ def to_parquet(
     progress: Progress,
     client: Any,
 ) -> None:
+    import_part("_files")
     from torchframe._files import write_parquet
     from torchframe._streams.directory import write_directory
 

@@ -13,6 +13,7 @@ from torchframe._core import Column, DataFrame
 from torchframe._errors import no_column
 from torchframe._expressions.columns import as_dtype
 from torchframe._expressions.tree import Expression, refuse_callable
+from torchframe._first_use import import_part
 from torchframe._relations.keys import Names, keys_of
 from torchframe._streams import ends, reads
 from torchframe._streams.drift import FOR_SOURCES, declare
@@ -67,6 +68,7 @@ def stream(
     steps: tuple[Step, ...] = (Batch(size, of_source=True),)
     origin: Source
     if places := _places(source):
+        import_part("_streams.file_source")
         from torchframe._streams.file_source import FileSource, find_files
 
         paths = [path for place in places for path in find_files(place)]

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 from functools import cache
-from importlib import import_module
 from re import Pattern
 from typing import Any
 
 from torchframe._compiler.graph import ALL, Graph
+from torchframe._first_use import import_part
 
 __all__ = ["Program", "all_groups", "translator"]
 
 
 @cache
 def translator() -> Any:
-    return import_module("torchframe._compiler.regex")
+    return import_part("_compiler.regex")
 
 
 def all_groups(pattern: Pattern[str]) -> range:
