@@ -1,10 +1,10 @@
 """groupby."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 from torchframe._accessors.arguments import as_flag, misfit
+from torchframe._cached import cached_property
 from torchframe._core import Column, DataFrame, Groups, frame_from_parts, frame_parts, join_rows
 from torchframe._methods import method
 from torchframe._relations.keys import Names, keys_of, side_by_side

@@ -2,11 +2,11 @@
 
 import dataclasses
 import os
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from torchframe._cached import cached_property
 from torchframe._core import DataFrame
 from torchframe.prof import _files, _json, _report, _tables
 from torchframe.prof._model import Recording

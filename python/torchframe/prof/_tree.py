@@ -5,12 +5,12 @@ node to its ancestor 2**k calls up, so a stack 4,000 deep takes 12 rounds of arr
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from torchframe._cached import cached_property
 from torchframe.prof._model import MEASURES, Node, Recording
 
 __all__ = ["NODE", "Array", "Tree", "group", "sum_by"]

@@ -7,11 +7,11 @@ that plain patterns can check and tidy a whole block.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
+from torchframe._cached import cached_property
 from torchframe._files.csv.blocks import Block, Fault
 from torchframe._files.csv.messages import excerpt
 

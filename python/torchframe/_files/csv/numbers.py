@@ -3,12 +3,12 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import pyarrow as pa
 
 from torchframe import dtypes as dt
+from torchframe._cached import cached_property
 from torchframe._core import Column
 from torchframe._files.csv.notations import (
     Ambiguous,

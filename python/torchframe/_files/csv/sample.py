@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from torchframe._cached import cached_property
 from torchframe._files.csv.masking import Dialect
 
 __all__ = ["Row", "is_figure", "split_rows"]

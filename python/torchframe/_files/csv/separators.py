@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from torchframe._cached import cached_property
 from torchframe._files.csv.headers import find_header, is_certain
 from torchframe._files.csv.masking import Dialect
 from torchframe._files.csv.messages import excerpt

@@ -1,10 +1,10 @@
 """Groups and group_and_reduce."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from torchframe._cached import cached_property
 from torchframe._core import Column, DataFrame, Groups, frame_from_parts, group_and_reduce
 from torchframe._gpu.data import (
     GpuColumn,
