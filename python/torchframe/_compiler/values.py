@@ -6,6 +6,7 @@ What a function can change, its variables and its own lists, is kept in slots (s
 import builtins
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 from itertools import count
 from operator import attrgetter
 from re import Pattern, RegexFlag
@@ -295,7 +296,7 @@ def _weigh(n_items: int) -> int:
     return 1 + n_items
 
 
-_OPAQUE: dict[type, Value] = {}
+_opaque = lru_cache(64)(Value)  # a class of exception may be made anew at each call
 
 NONE = Constant(None)
 ROW = Value(Row)
@@ -346,7 +347,7 @@ def ours(value: Any) -> Value:
 
 def opaque(kind: type) -> Value:
     """The one Value for objects of a builtin type, such as an exception."""
-    return _OPAQUE.setdefault(kind, Value(kind))
+    return _opaque(kind)
 
 
 def describe(value: Value) -> str:
