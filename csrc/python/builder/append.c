@@ -93,12 +93,19 @@ static PyObject *plain_dict(PyObject *mapping) {
     return dict;
 }
 
-/* Borrowed, or NULL without an exception: a value cannot come from a module never imported. */
+/* Unlike PyDict_GetItemString, it does not take a MemoryError for a missing key. */
+static PyObject *item_named(PyObject *dict, const char *name) {
+    PyObject *key = PyUnicode_FromString(name);
+    PyObject *item = key ? PyDict_GetItemWithError(dict, key) : NULL;
+    Py_XDECREF(key);
+    return item;
+}
+
+/* Borrowed, or NULL, perhaps with no exception: no value comes from a module never imported. */
 static PyObject *loaded(const char *module_name, const char *attribute) {
-    PyObject *module = PyDict_GetItemString(PyImport_GetModuleDict(), module_name);
-    return module && PyModule_Check(module)
-               ? PyDict_GetItemString(PyModule_GetDict(module), attribute)
-               : NULL;
+    PyObject *module = item_named(PyImport_GetModuleDict(), module_name);
+    return module && PyModule_Check(module) ? item_named(PyModule_GetDict(module), attribute)
+                                            : NULL;
 }
 
 static int append_uncommon(tf_py_node *node, PyObject *value) {
@@ -123,8 +130,9 @@ static int append_uncommon(tf_py_node *node, PyObject *value) {
     PyObject *decimal = loaded("decimal", "Decimal");
     if (decimal && PyType_Check(decimal) && PyObject_TypeCheck(value, (PyTypeObject *)decimal))
         return tf_py_node_append_decimal(node, value);
-    return value == loaded("pandas", "NA") ? tf_py_node_append_null(node)
-                                           : unsupported(node, value);
+    if (!PyErr_Occurred() && value == loaded("pandas", "NA"))
+        return tf_py_node_append_null(node);
+    return PyErr_Occurred() ? -1 : unsupported(node, value);
 }
 
 static int append(tf_py_node *node, PyObject *value) {
