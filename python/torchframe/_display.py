@@ -123,6 +123,7 @@ def _lay_out_frame(frame: DataFrame, room: int | None) -> tuple[list[_Strip], st
 def _lay_out(data: DataFrame | Column, room: int | None) -> tuple[list[_Strip], str]:
     """The strips that fit in `room` cells of a terminal, and the line that goes under them."""
     if isinstance(data, DataFrame):
+        data = data.copy()  # another thread may rebind a column between two reads
         strips, dtype = _lay_out_frame(data, room)
     else:
         strips = [_strip("index", None, len(data)), _strip("value", data, len(data))]

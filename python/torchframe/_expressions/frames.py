@@ -36,6 +36,7 @@ def select(self: DataFrame, /, *names: str, **columns: object) -> DataFrame:
 
     "*" stands for every column, and with it "-name" leaves one out.
     """
+    self = self.copy()  # another thread may rebind a column between two reads
     kept = _chosen(self, names)
     if kept and not columns:
         return self[kept]
@@ -68,8 +69,9 @@ def where(self: DataFrame, *conditions: object) -> DataFrame:
                 "where() keeps the rows that meet its conditions, and takes no replacement as "
                 "pandas' does; choose between values with ta.if_else()"
             )
+    self = self.copy()
     if not conditions:
-        return self.copy()
+        return self
     if len(conditions) == 1:  # a lone expression keeps its plan
         conditions = (evaluate(conditions[0], self),)
         if isinstance(conditions[0], Column) and conditions[0].dtype == dt.boolean:
@@ -133,6 +135,7 @@ def _each(
     frame: DataFrame, function: Callable[[Column, str], Column], names: Iterable[str] | None = None
 ) -> DataFrame:
     """The frame with the named columns, or all, passed through `function`."""
+    frame = frame.copy()
     columns, *rest = frame_parts(frame)
     for name in list(columns if names is None else names):
         column = frame[name]
@@ -153,18 +156,21 @@ def abs(self: DataFrame) -> DataFrame:
 @method(DataFrame)
 def ceil(self: DataFrame) -> DataFrame:
     """`Column.ceil` of every column but those of text and times."""
+    self = self.copy()
     return _each(self, lambda column, _: column.ceil(), _with_digits(self))
 
 
 @method(DataFrame)
 def floor(self: DataFrame) -> DataFrame:
     """`Column.floor` of every column but those of text and times."""
+    self = self.copy()
     return _each(self, lambda column, _: column.floor(), _with_digits(self))
 
 
 @method(DataFrame)
 def round(self: DataFrame, decimals: int = 0) -> DataFrame:
     """`Column.round` of every column but those of text and times."""
+    self = self.copy()
     return _each(self, lambda column, _: column.round(decimals), _with_digits(self))
 
 
@@ -185,6 +191,7 @@ def log(self: DataFrame) -> DataFrame:
 @method(DataFrame)
 def clip(self: DataFrame, lower: object = None, upper: object = None) -> DataFrame:
     """`Column.clip` of every column. The bounds may be expressions."""
+    self = self.copy()
     bounds = evaluate(lower, self), evaluate(upper, self)
     return _each(self, lambda column, _: column.clip(*bounds))
 
@@ -201,6 +208,7 @@ def fill_null(self: DataFrame, value: object) -> DataFrame:
 
     A value may be a scalar, a column or an expression.
     """
+    self = self.copy()
     if isinstance(value, Mapping):
         values: Mapping[str, Any] = value
         return _each(self, lambda x, name: x.fill_null(evaluate(values[name], self)), values)
@@ -211,6 +219,7 @@ def fill_null(self: DataFrame, value: object) -> DataFrame:
 @method(DataFrame)
 def cast(self: DataFrame, dtype: dt.DType | Mapping[str, dt.DType]) -> DataFrame:
     """`Column.cast` of every column to one type, or of those that a dict or a Struct names."""
+    self = self.copy()
     if isinstance(dtype, dt.Struct):
         dtypes = dict(dtype.fields)
     elif isinstance(dtype, Mapping):

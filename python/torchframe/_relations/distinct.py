@@ -68,6 +68,7 @@ def value_counts(
     self: DataFrame, subset: Names | None = None, *, drop_null: bool = False, name: str = "count"
 ) -> DataFrame:
     """Each distinct row and its count, the most frequent first, and then the first seen."""
+    self = self.copy()
     keys = keys_of(self, self.columns if subset is None else subset, "subset")
     counts = groupby(keys, keys.columns, drop_null=drop_null).size(name=name)
     return counts.sort(name, ascending=False)

@@ -53,6 +53,7 @@ def rename(
 @method(DataFrame)
 def reorder(self: DataFrame, columns: str | Iterable[str]) -> DataFrame:
     """A frame with these columns first, in this order. Any others follow as they were."""
+    self = self.copy()
     first = as_names(self, columns)
     named = set(first)
     return self[first + [name for name in self.columns if name not in named]]
