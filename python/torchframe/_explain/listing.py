@@ -1,9 +1,9 @@
 """A row function's name and source, with what is to be said of each line."""
 
-import inspect
+import linecache
 import re
 from functools import partial
-from types import CodeType, MethodType
+from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from torchframe._compiler import Compilation
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 
 
 def of(function: Any, compilation: Compilation) -> Listing:
-    source = _source(compilation.code) if compilation.code else {}
+    source = _source(compilation.code, function) if compilation.code else {}
     refusals = compilation.interpreted_lines
     lines = [
         Line(number, source.get(number), *refusals.get(number, ()))
@@ -49,18 +49,17 @@ def _name(function: Any) -> str:
 
 
 def _last_line(code: CodeType) -> int:
-    """inspect finds the end by the indentation, which says nothing of a lambda's."""
+    """From the instructions, as the indentation says nothing of where a lambda ends."""
     ends = (end or 0 for _, end, _, _ in code.co_positions())
     inner = (_last_line(each) for each in code.co_consts if isinstance(each, CodeType))
     return max(code.co_firstlineno, *ends, *inner)
 
 
-def _source(code: CodeType) -> dict[int, str]:
+def _source(code: CodeType, function: Any) -> dict[int, str]:
     """By line, without the margin. It is empty if the file is gone, or plainly not what ran."""
-    try:
-        file, _ = inspect.findsource(code)
-    except (OSError, TypeError):
-        return {}
+    linecache.checkcache(code.co_filename)
+    home = function.__globals__ if type(function) is FunctionType else None  # for a zipped module
+    file = linecache.getlines(code.co_filename, home)
     first, last = code.co_firstlineno, _last_line(code)
     texts = [text.rstrip().expandtabs(4) for text in file[first - 1 : last]]
     name = re.escape(code.co_name)
