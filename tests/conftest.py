@@ -2,6 +2,7 @@ import signal
 
 import pytest
 
+from support.allocation import freeze_heap
 from torchframe import _core
 
 # A shell's background job inherits an ignored SIGINT, and the tests of Ctrl-C would never end.
@@ -9,6 +10,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # So that a frame of a few blocks is compiled without being told to.
 _ROWS_WORTH_COMPILING = _core.swap_rows_worth_compiling(2000)
+
+
+@pytest.fixture(autouse=True)
+def young_heap():
+    """Else each collection would go through PyTorch and all that earlier tests left, for 0.1 s."""
+    freeze_heap()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from torchframe import _core
 
 
 def freeze_heap():
-    """Sets aside all that is alive, so that until `gc.unfreeze` a collection takes microseconds."""
+    """Sets aside all that is alive, so that a collection takes microseconds."""
     gc.collect()
     gc.freeze()
 

@@ -12,18 +12,28 @@ TOLERANCE = 1e-12
 
 def as_integers(sample):
     """The points, exactly, as a matrix of Python ints; and the power of two that divides them."""
-    points = [[Fraction(value) for value in np.ravel(point).tolist()] for point in sample]
-    scale = max(value.denominator for point in points for value in point)
-    return np.array([[int(value * scale) for value in point] for point in points], object), scale
+    if isinstance(sample, np.ndarray):
+        values = sample.ravel().tolist()
+    else:
+        values = [value for point in sample for value in np.ravel(point).tolist()]
+    ratios = [value.as_integer_ratio() for value in values]
+    scale = max(below for _, below in ratios)
+    integers = np.array([above * (scale // below) for above, below in ratios], object)
+    return integers.reshape(len(sample), -1), scale
 
 
 def powers(values, exponent, scale):
     """(value / scale) ** exponent as ints, with 100 bits to spare, and what divides those."""
     spare = 100 + max(values.flat).bit_length()
+    if exponent == 1:
+        return values, Fraction(scale)
+    if exponent == 0.5:
+        roots = np.frompyfunc(math.isqrt, 1, 1)(values << 2 * spare)
+        return roots, Fraction(math.isqrt(scale << 2 * spare))
     with mpmath.workprec(2 * spare):
         raised = {v: int(mpmath.ldexp(mpmath.mpf(v) ** exponent, spare)) for v in set(values.flat)}
         unit = mpmath.ldexp(mpmath.mpf(scale) ** exponent, spare)
-    return np.frompyfunc(raised.get, 1, 1)(values), Fraction(unit.man) * Fraction(2) ** unit.exp
+    return np.frompyfunc(raised.get, 1, 1)(values), int(unit.man) * Fraction(2) ** int(unit.exp)
 
 
 def distances(sample, exponent=1, precomputed=False):

@@ -10,11 +10,14 @@ import numpy as np
 from torchframe import dtypes as dt
 
 _DTYPES = {float: dt.float64, int: dt.int64, bool: dt.boolean}
+_PLAIN = {int, str, bool, type(None)}
 
 
 def bits(value):
     """A key that tells 1 from 1.0 from True, and 0.0 from -0.0. All NaNs are alike."""
-    if isinstance(value, list | tuple):
+    if type(value) in _PLAIN:
+        return type(value), value
+    if isinstance(value, (list, tuple)):
         return [bits(item) for item in value]
     if isinstance(value, dict):
         return [(key, bits(item)) for key, item in value.items()]

@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 
 from support.scenes import LARGE, Scene
@@ -22,13 +20,6 @@ def eager():
     before = _core.swap_rows_worth_compiling(0)
     yield
     _core.swap_rows_worth_compiling(before)
-
-
-@pytest.fixture(scope="module")
-def thaw():
-    """For tests that call `freeze_heap`."""
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from support.results import plain
 from support.scenes import LARGE, ROUNDS, SUBJECTS, Scene, naming
 from torchframe import _core
 
-pytestmark = pytest.mark.usefixtures("eager", "thaw")
+pytestmark = pytest.mark.usefixtures("eager")
 
 # Other libraries' C; a generator; and rows that give much of CPython a chance to fail.
 NOT_OUR_C = r'pandas|pd\.|csv|lazy|repr|pickle|np\.|for n in \(|(strftime|f"|sorted|re\.sub).*never'

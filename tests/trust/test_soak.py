@@ -19,7 +19,7 @@ from support.allocation import audited, freeze_heap
 from support.scenes import ROUNDS, SUBJECTS, naming
 from torchframe import dtypes as dt
 
-pytestmark = pytest.mark.usefixtures("eager", "thaw")
+pytestmark = pytest.mark.usefixtures("eager")
 
 COUNTS = ["our blocks", "Python's blocks"]
 clear_type_cache = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
