@@ -83,8 +83,10 @@ static void write_delicate_row(void *context, int64_t i) {
     delicate_writer *self = context;
     for (int64_t j = 0; j < self->n; j++) {
         double largest = 0, squares = 0;
-        for (int64_t k = 0; k < self->sample->width; k++)
-            largest = fmax(largest, difference(self, k, i, j));
+        for (int64_t k = 0; k < self->sample->width; k++) {
+            double along = difference(self, k, i, j);
+            largest = along > largest ? along : largest; /* fmax here crashes GCC 12 on Arm */
+        }
         for (int64_t k = 0; largest > 0 && k < self->sample->width; k++) {
             double share = difference(self, k, i, j) / largest;
             squares += share * share;
