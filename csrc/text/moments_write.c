@@ -147,12 +147,18 @@ TF_INLINE char *write_field(char *to, char directive, const fields *of, bool pad
     }
 }
 
+TF_INLINE bool is_in_calendar(int64_t days) {
+    return days >= TF_FIRST_DAY && days <= TF_LAST_DAY;
+}
+
 bool tf_moment_write(tf_arena *arena, tf_text pattern, int64_t moment, int64_t offset,
                      tf_text *out) {
     /* Two bytes of a pattern make at most nine. */
     char *start = tf_arena_reserve(arena, 5 * pattern.size), *to = start;
     fields of = {.offset = offset};
     of.time = tf_daytime_of(moment, &of.days);
+    if (!is_in_calendar(of.days))
+        return false;
     of.date = tf_date_of(of.days);
     for (const char *at = pattern.bytes, *end = at + pattern.size; to && at < end; at++) {
         if (*at != '%' || at + 1 == end) {
@@ -173,7 +179,7 @@ bool tf_moment_stamp(tf_arena *arena, const tf_stamp *stamp, int64_t moment, tf_
     tf_daytime time = tf_daytime_of(moment, &days);
     tf_date date = tf_date_of(days);
     char *start = tf_arena_reserve(arena, TF_STAMP_SIZE);
-    if (!start || date.year < 100 * stamp->first_century)
+    if (!start || !is_in_calendar(days) || date.year < 100 * stamp->first_century)
         return false;
     typedef uint16_t pairs __attribute__((vector_size(16)));
     pairs values = {(uint16_t)(date.year / 100), (uint16_t)(date.year % 100), (uint16_t)date.month,

@@ -1,5 +1,6 @@
 #include "vm/graph.h"
 
+#include "vm/immediates.h"
 #include "vm/sink.h"
 
 #include <string.h>
@@ -77,7 +78,24 @@ static const char *find_fault(const tf_graph *graph, tf_value at) {
         (tf_opcodes[graph->nodes[node->arguments[0]].op].effect != TF_CARRIES ||
          node->arguments[0] == node->arguments[1]))
         return "has no variable to assign to";
+    if (!tf_immediate_fits(graph, node))
+        return "has a constant that its instruction cannot take";
     return column_fits(graph, node) ? NULL : "has no column of its type";
+}
+
+/* An output has room for one value a row, and holds anything until then. Takes 64 at a time. */
+static bool stores_each_once(const tf_graph *graph, int first_output) {
+    uint64_t stored = 0;
+    for (const tf_node *node = graph->nodes; node < graph->nodes + graph->n_nodes; node++) {
+        uint64_t place = node->immediate.scalar.u - (uint64_t)first_output;
+        if (tf_opcodes[node->op].effect != TF_STORES || node->op == TF_OP_STORE_VALID ||
+            place >= 64)
+            continue;
+        if (stored >> place & 1)
+            return false;
+        stored |= UINT64_C(1) << place;
+    }
+    return stored == tf_bits_low(graph->n_outputs - first_output);
 }
 
 tf_status tf_graph_verify(const tf_graph *graph, tf_error *error) {
@@ -99,5 +117,10 @@ tf_status tf_graph_verify(const tf_graph *graph, tf_error *error) {
             return TF_FAIL(error, TF_VALUE_ERROR, "node %d of a program %s", at, fault);
         depth += (node->op == TF_OP_LOOP) - (node->op == TF_OP_REPEAT);
     }
-    return depth ? TF_FAIL(error, TF_VALUE_ERROR, "the loops of a program do not nest") : TF_OK;
+    if (depth)
+        return TF_FAIL(error, TF_VALUE_ERROR, "the loops of a program do not nest");
+    for (int first = 0; first < graph->n_outputs; first += 64)
+        if (!stores_each_once(graph, first))
+            return TF_FAIL(error, TF_VALUE_ERROR, "a program must store each output once");
+    return TF_OK;
 }

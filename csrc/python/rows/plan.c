@@ -4,6 +4,7 @@
 #include "python/module.h"
 #include "python/rows/hosts.h"
 #include "python/rows/inputs.h"
+#include "vm/immediates.h"
 
 static PyObject *opcodes; /* from name to (number, signature, effect, loop) */
 
@@ -38,7 +39,7 @@ static PyObject *call_compiler(const tf_py_job *job) {
 static int read_immediate(tf_node *node, PyObject *value) {
     if (node->op == TF_OP_CONST_FLOAT) {
         node->immediate.scalar.f = PyFloat_AsDouble(value);
-    } else if (node->op == TF_OP_CONST_TEXT || PyBytes_Check(value)) {
+    } else if (tf_opcode_takes_bytes(node->op)) {
         const char *bytes = PyBytes_AsString(value);
         node->immediate.text = (tf_text){bytes, bytes ? PyBytes_GET_SIZE(value) : 0};
     } else if (tf_opcodes[node->op].signature[0] == '*') {
@@ -46,7 +47,10 @@ static int read_immediate(tf_node *node, PyObject *value) {
     } else {
         node->immediate.scalar.i = PyLong_AsLongLong(value);
     }
-    return PyErr_Occurred() ? -1 : 0;
+    if (!PyErr_Occurred())
+        return 0;
+    PyErr_Clear();
+    return malformed("immediate");
 }
 
 static int read_node(tf_node *node, PyObject *tuple) {

@@ -1,3 +1,4 @@
+#include "column/utf8.h"
 #include "vm/items.h"
 #include "vm/ordering.h"
 #include "vm/rowwise/loop.h"
@@ -234,7 +235,7 @@ TF_ROW_OPERATOR(walk_character) {
         return false;
     const char *start = in->a.text.bytes + in->b.i;
     out->text = (tf_text){start, tf_character_size(*start)};
-    return true;
+    return !tf_utf8_is_continuation((uint8_t)*start);
 }
 
 TF_LIST_OPCODES(TF_ROWWISE_KERNEL)
