@@ -13,9 +13,17 @@ import pytest
 import torchframe as ta
 from support.allocation import survives_failed_allocations
 from support.arrow_samples import NATIVE, SLICES, assert_same
+from torchframe import dtypes as dt
 from torchframe._exchange.pickling import load_column, load_frame
 
 TABLE = pa.table(NATIVE)
+DTYPES = [
+    *(dt.null, dt.boolean, dt.float32, dt.float64, dt.string, dt.binary, dt.date),
+    *(dt.int8, dt.int16, dt.int32, dt.int64, dt.uint8, dt.uint16, dt.uint32, dt.uint64),
+    *(dt.Timestamp("s"), dt.Timestamp("ns", "Asia/Tokyo"), dt.Duration("ms"), dt.Carried("d:9,2")),
+    dt.Field("f", dt.Map(dt.string, dt.List(dt.int8))),
+    dt.Struct([dt.Field("名", dt.string)]),
+]
 
 
 def address(column):
@@ -46,6 +54,23 @@ def test_version_1_still_opens():
     assert_same(frame, expected)
     assert frame.index.to_pylist() == expected["labels"].to_pylist()
     assert column.to_pylist() == ["国語", None]
+
+
+def test_version_1_of_other_objects_still_opens():
+    """Never regenerate this file either."""
+    saved = pickle.loads(Path(__file__).with_name("version_1_objects.pickle").read_bytes())
+    assert saved["frame"].reset_index().to_pydict() == {"k": ["p", "q"], "n": [1, None]}
+    assert saved["unnamed"].reset_index().to_pydict() == {"index": [7], "n": [1]}
+    assert saved["no columns"].shape == (2, 0)
+    assert saved["row"].items() == [("k", "q"), ("n", None)]
+    assert ta.functional.encode(ta.Column(["b", "c"]), saved["vocabulary"]).to_pylist() == [1, None]
+    assert saved["dtypes"] == DTYPES
+
+
+@pytest.mark.parametrize("version", [0, "1", True, None])
+def test_what_is_no_version_is_damage(version):
+    with pytest.raises(ValueError, match=r"damaged: .* is not a format version"):
+        load_column(version, ONE)
 
 
 @pytest.mark.parametrize("load", [load_column, load_frame])
@@ -121,6 +146,10 @@ ONE = ("l", 1, None, i64(7), None, {})
         (("+s", 2, None, None, None, {"a": ONE}), "'a' has 1 rows, but needs 2"),
         (("+s", 1, None, None, None, [ONE]), "damaged"),
         (ONE[:5], "damaged"),
+        (("?", *ONE[1:]), "damaged: .*format '\\?'"),
+        (("l", 2**64, *ONE[2:]), "damaged"),
+        (("l", 1, None, "12345678", None, {}), "damaged"),
+        (("l", 1, None, memoryview(bytes(16))[::2], None, {}), "damaged"),
     ],
 )
 def test_a_damaged_column_is_refused(node, message):
@@ -132,7 +161,7 @@ def test_a_damaged_frame_is_refused():
     for payload in [({"a": ONE}, 2, None, None), ({}, 2, ONE, None), ({}, -1, None, None)]:
         with pytest.raises(ValueError, match="rows"):
             load_frame(1, *payload)
-    with pytest.raises(TypeError, match="must be a str"):
+    with pytest.raises(ValueError, match=r"damaged: .*must be a str"):
         load_frame(1, {0: ONE}, 1, None, None)
 
 

@@ -3,7 +3,8 @@
 Pickles refer to `load_column` and `load_frame` by name, so neither may ever move.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -22,15 +23,17 @@ _Node = tuple[Any, ...]
 
 def load_column(version: int, *payload: Any) -> Column:
     _check_version(version)
-    (node,) = payload
-    return _assemble(node)
+    with _reading():
+        (node,) = payload
+        return _assemble(node)
 
 
 def load_frame(version: int, *payload: Any) -> DataFrame:
     _check_version(version)
-    nodes, n_rows, index, index_name = payload
-    labels = None if index is None else _assemble(index)
-    return _core.frame_from_parts(_assemble_all(nodes), n_rows, labels, index_name)
+    with _reading():
+        nodes, n_rows, index, index_name = payload
+        labels = None if index is None else _assemble(index)
+        return _core.frame_from_parts(_assemble_all(nodes), n_rows, labels, index_name)
 
 
 def copy_column(column: Column) -> Column:
@@ -38,8 +41,18 @@ def copy_column(column: Column) -> Column:
     return _assemble(_describe(column, _copy_buffer))
 
 
-def _check_version(version: int) -> None:
-    if version != _VERSION:
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, OverflowError, BufferError, RecursionError) as error:
+        raise ValueError(f"this pickle is damaged: {error}") from None
+
+
+def _check_version(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError(f"this pickle is damaged: {version!r:.40} is not a format version")
+    if version > _VERSION:
         raise ValueError(
             f"this pickle has format version {version!r}, but this torchframe reads only version "
             f"{_VERSION}; upgrade torchframe"
@@ -54,7 +67,7 @@ def _describe(column: Column, wrap: Callable[[Any], object]) -> _Node:
 
 def _assemble(node: _Node) -> Column:
     if not isinstance(node, tuple) or len(node) != 6:
-        raise ValueError("this pickle is damaged: a column must be a tuple of 6 items")
+        raise ValueError("a column must be a tuple of 6 items")
     format, length, validity, values, data, children = node
     return _core.column_from_parts(
         format, length, _frozen(validity), _frozen(values), _frozen(data), _assemble_all(children)
@@ -63,7 +76,7 @@ def _assemble(node: _Node) -> Column:
 
 def _assemble_all(nodes: dict[str, _Node]) -> dict[str, Column]:
     if not isinstance(nodes, dict):
-        raise ValueError("this pickle is damaged: named columns must be in a dict")
+        raise ValueError("named columns must be in a dict")
     return {name: _assemble(node) for name, node in nodes.items()}
 
 
