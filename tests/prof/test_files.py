@@ -11,7 +11,7 @@ import pytest
 from support.recordings import nested, random_recording, record
 from torchframe.prof import _files
 from torchframe.prof._files import check_writable
-from torchframe.prof._model import Function, Node, Recording, Thread
+from torchframe.prof._model import Fallback, Function, Node, Reason, Recording, Thread
 from torchframe.prof._profile import Profile, load
 
 VERSION_1 = Path(__file__).with_name("version_1.json")
@@ -27,6 +27,34 @@ ODD_RECORDING = Recording(
     notes=[ODD],
 )
 RECORDINGS = [record([]), ODD_RECORDING, random_recording(0, mode="calls", memory="exact")]
+
+# No field has its default.
+FULL = Recording(
+    [
+        Function("<module>", "/app/main.py", 1, False),
+        Function("Model.fit", "/app/学習.py", 3, False),
+        Function("sorted", "", 0, True),
+    ],
+    [Thread(100, 100, "MainThread"), Thread(100, 101, "worker"), Thread(200, 200, "child")],
+    [
+        Node(-1, 0, 0, 1, 0.5, 0.25, 4096, 1024, 512, 1),
+        Node(0, 0, 1, 3, 1.5, 1.25, 2**33, 2**32, 2**31, 7),
+        Node(1, 0, 2, 0, 0.125, 0.0625, 64, 32, 16, 21),
+        Node(-1, 1, 1, 4, 0.75, 0.5, 8, 4, 2, 0),
+        Node(-1, 2, 0, 2, 1.0, 0.875, 80, 40, 20, 0),
+    ],
+    {"/app/main.py": "fit(df.map(f))\nf = lambda row: print(row)\n"},
+    mode="calls",
+    memory="exact",
+    interval=0.0,
+    duration=2.125,
+    title="main.py --epochs 7",
+    notes=["A child process was still running."],
+    fallbacks=[
+        Fallback(0, 0, 1, "map", 2, 9000, 8000, (Reason("/app/main.py", 2, "print", "log later"),)),
+        Fallback(1, 1, 4, "filter", 1, 10, 10, (Reason("", 0, "too few rows", ""),)),
+    ],
+)
 
 
 @pytest.mark.parametrize("recording", RECORDINGS)
@@ -53,7 +81,9 @@ def test_html_is_the_page(tmp_path):
 
 
 def test_version_1_still_opens():
+    """Never regenerate these files. A new version of the format gets files of its own."""
     assert load(VERSION_1)._recording == nested()
+    assert load(VERSION_1.with_stem("version_1_full"))._recording == FULL
 
 
 def test_a_file_cut_short_anywhere(tmp_path):
