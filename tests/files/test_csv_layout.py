@@ -256,3 +256,15 @@ def test_cuts_between_blocks_against_the_csv_module(read, small_blocks, threads,
 def test_bad_options(read, options):
     with pytest.raises((TypeError, ValueError, IndexError), match=next(iter(options))):
         read(CLEAN, **options)
+
+
+def test_a_separator_within_quotes_is_not_chosen(saved):
+    columns = {"a\t1\tb": ["c\t2\td"], "e": ["f"]}
+    assert ta.read_csv(saved(ta.DataFrame(columns).to_csv())).to_pydict() == columns
+    assert ta.read_csv(saved('"a;b",c\n"1;2",3\n')).to_pydict() == {"a;b": ["1;2"], "c": [3]}
+
+
+@pytest.mark.parametrize("sep", ["§", '"', "\0"], ids=ascii)
+def test_a_hint_of_an_impossible_separator(saved, sep):
+    with pytest.raises(ValueError, match=r"table\.csv"):
+        ta.read_csv(saved(f"sep={sep}\na{sep}b\n1{sep}2\n"))

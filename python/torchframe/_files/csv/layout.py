@@ -38,6 +38,11 @@ def find_layout(source: Source, options: Options) -> tuple[Layout, list[Row]]:
     sep, above = options.sep, options.skiprows or 0
     text = _first_lines(source, options)
     if hint := _EXCELS_HINT.match(text):
+        if not sep and (not hint[1].isascii() or hint[1] in ("\0", options.quotechar)):
+            raise ValueError(
+                f"{source.name}, line {above + 1}: cells cannot be separated by {hint[1]!r}; "
+                "a separator is an ASCII character other than NUL and quotechar="
+            )
         sep, text, above = sep or hint[1], text[hint.end() :], above + 1
     cut = best_cut(source.name, text, above + 1, sep, options)
     rows, header = cut.rows[cut.start :], None

@@ -32,10 +32,15 @@ class Cut:
         return [row for row in self.rows[self.start :] if row.fits(self.width)]
 
     @cached_property
-    def merit(self) -> tuple[float, int]:
-        """How much of the sample it explains, a title by half; and the figures that it finds."""
+    def merit(self) -> tuple[float, bool, int]:
+        """How much of the sample it explains, a title by half; its quotes; and its figures."""
         explained = (len(self.regular) + self.start / 2) / len(self.rows)
-        return explained, sum(sum(row.figures) for row in self.regular)
+        return explained, not self._has_stray_quotes, sum(sum(row.figures) for row in self.regular)
+
+    @property
+    def _has_stray_quotes(self) -> bool:
+        bare = "".join(cell for row in self.regular for cell in row.cells_that_are(quoted=False))
+        return self.dialect.quote is not None and self.dialect.quote in bare
 
     @property
     def is_strained(self) -> bool:
