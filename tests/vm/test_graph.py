@@ -48,6 +48,7 @@ def substitute(monkeypatch, nodes):
         ([*START, ("STORE_INT", 0, (1,), -1)], "no column"),
         ([*START, ("STORE_BIT", 0, (0,), 0)], "no column"),
         ([*START, ("JUMP", 0, (), 0)], "malformed node"),
+        ([*START, ("INT_ADD", 0, (1,) * 5, 0)], "malformed node"),
         (START, "each output once"),
         ([*START, STORE, STORE], "each output once"),
         ([*START, ("HOST_INT", 0, (1,), b"not a host"), STORE], "malformed immediate"),

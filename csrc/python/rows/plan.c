@@ -60,7 +60,8 @@ static int read_node(tf_node *node, PyObject *tuple) {
     PyObject *entry = PyDict_GetItemWithError(opcodes, name);
     tf_value *values = node->arguments;
     _Static_assert(TF_MOST_ARGUMENTS == 4, "the format below");
-    if (!entry || !PyArg_ParseTuple(arguments, "|iiii", values, values + 1, values + 2, values + 3))
+    if (!entry || PyTuple_GET_SIZE(arguments) > TF_MOST_ARGUMENTS ||
+        !PyArg_ParseTuple(arguments, "|iiii", values, values + 1, values + 2, values + 3))
         return malformed("node");
     node->op = (tf_opcode)PyLong_AsLong(PyTuple_GET_ITEM(entry, 0));
     node->n_arguments = (int32_t)PyTuple_GET_SIZE(arguments);
