@@ -268,3 +268,10 @@ def test_a_separator_within_quotes_is_not_chosen(saved):
 def test_a_hint_of_an_impossible_separator(saved, sep):
     with pytest.raises(ValueError, match=r"table\.csv"):
         ta.read_csv(saved(f"sep={sep}\na{sep}b\n1{sep}2\n"))
+
+
+@pytest.mark.parametrize("above", ["", "sep=,\n", "Title\n\n"])
+@pytest.mark.parametrize("n_rows", [1, 58, 300])
+def test_a_skipped_footer_has_no_say_in_the_types(saved, small_blocks, above, n_rows):
+    df = ta.read_csv(saved(above + "a,b\n" + "1,2\n" * n_rows + "2.0,3.5\n,\n"), skipfooter=1)
+    assert repr(df.to_pylist()) == repr([(1, 2)] * n_rows)

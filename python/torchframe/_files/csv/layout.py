@@ -11,7 +11,7 @@ from torchframe._files.csv.formulas import is_escaped, unescape
 from torchframe._files.csv.headers import report_doubts
 from torchframe._files.csv.masking import Dialect
 from torchframe._files.csv.options import Options
-from torchframe._files.csv.sample import Row, is_figure
+from torchframe._files.csv.sample import MOST_ROWS, Row, is_figure
 from torchframe._files.csv.separators import best_cut
 from torchframe._files.sources import Source
 
@@ -46,6 +46,7 @@ def find_layout(source: Source, options: Options) -> tuple[Layout, list[Row]]:
         sep, text, above = sep or hint[1], text[hint.end() :], above + 1
     cut = best_cut(source.name, text, above + 1, sep, options)
     rows, header = cut.rows[cut.start :], None
+    end = above + text.rstrip(f"\r\n {cut.dialect.sep}").count("\n")  # the sample's last line
     if not rows and not options.names:
         raise ValueError(f"{source.name} has no header and no rows; names= would make it a table")
     if rows and options.header is not None:
@@ -55,6 +56,8 @@ def find_layout(source: Source, options: Options) -> tuple[Layout, list[Row]]:
             report_doubts(source.name, cut.rows, cut.start)
 
     width = len(options.names) if options.names else _width(header, rows)
+    if options.skipfooter:  # or its cells would have a say in the columns' types
+        rows = [row for row in rows if row.line <= end - options.skipfooter]
     rows = [row for row in rows if len(row.cells) == width][: options.nrows]
     quotes_text = _quotes_text(header, rows) if options.quoted_text is None else options.quoted_text
     if options.names or not header:
@@ -77,14 +80,15 @@ def find_layout(source: Source, options: Options) -> tuple[Layout, list[Row]]:
 
 
 def _first_lines(source: Source, options: Options) -> str:
-    """At least a few, however long they are."""
-    text = "\n"
+    """At least a few, however long they are; and a full sample besides any footer."""
+    parts, wanted = ["\n"], options.skipfooter + MOST_ROWS if options.skipfooter else 0
     with closing(read_blocks(source, options, _SAMPLE_BYTES)) as blocks:
         for block in drop_lines(blocks, options.skiprows or 0):
-            text += block.decode("utf-8")[1:]
-            if text.strip().count("\n") > 4:
+            parts.append(block.decode("utf-8")[1:])
+            wanted -= parts[-1].count("\n")
+            if wanted < 0 and "".join(parts).strip().count("\n") > 4:
                 break
-    return text
+    return "".join(parts)
 
 
 def _width(header: Row | None, rows: list[Row]) -> int:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from torchframe._cached import cached_property
 from torchframe._files.csv.masking import Dialect
 
-__all__ = ["Row", "is_figure", "split_rows"]
+__all__ = ["MOST_ROWS", "Row", "is_figure", "split_rows"]
 
-_MOST_ROWS = 100
+MOST_ROWS = 100
 _FEWEST_ROWS = 10  # however wide they are
 _MOST_CELLS = 2000
 
@@ -73,7 +73,7 @@ def split_rows(text: str, line: int, dialect: Dialect) -> list[Row]:
         if kept := any(cells) or any(marks):
             rows.append(Row(cells, marks, text[start : found.start(3)], line, gap))
             n_cells += len(cells)
-            if len(rows) >= (_FEWEST_ROWS if n_cells > _MOST_CELLS else _MOST_ROWS):
+            if len(rows) >= (_FEWEST_ROWS if n_cells > _MOST_CELLS else MOST_ROWS):
                 break
         line += text.count("\n", start, found.end())
         cells, marks, start, gap = [], [], found.end(), not kept
