@@ -26,8 +26,9 @@ def fuzz(name, options):
         seeds = target.seeds()
         corpus = options.corpus / name
         corpus.mkdir(parents=True, exist_ok=True)
-        for number, seed in enumerate(seeds):
+        for number, seed in enumerate([] if options.replay else seeds):
             (corpus / f"seed-{number}").write_bytes(seed)
+            target.check(seed)  # instrumenting an import is slow, and must not count as a hang
         flags = [
             f"-max_total_time={options.seconds}",
             f"-max_len={2 * max(map(len, seeds))}",
