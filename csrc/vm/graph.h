@@ -74,8 +74,8 @@ TF_INLINE bool tf_is_view(char class) {
 }
 
 /*
- * Checks the structure and the register classes. Views point at memory, so the graph's maker must
- * also read a value only in rows that computed it, and a list's items only as what they are.
+ * Checks structure, register classes and immediates. The maker must still read a value only in rows
+ * that computed it, take items, objects and patterns only for what they are, and give true hints.
  */
 tf_status tf_graph_verify(const tf_graph *graph, tf_error *error);
 
