@@ -5,4 +5,7 @@
 /* In seconds, from no moment in particular. It never goes back. */
 double tf_clock_now(void);
 
+/* Right to a few milliseconds, and quicker to read. */
+double tf_clock_roughly(void);
+
 #endif

@@ -13,7 +13,7 @@ typedef enum {
     TF_INDEX_ERROR,
     TF_OVERFLOW_ERROR,
     TF_ZERO_DIVISION_ERROR,
-    TF_STOPPED, /* by whoever watches the progress, who knows why */
+    TF_STOPPED, /* by the lookout or whoever watches the progress, who knows why */
 } tf_status;
 
 /* Needs no initialising, and is meaningful only after a failure. */
@@ -23,6 +23,9 @@ typedef struct {
 } tf_error;
 
 TF_COLD TF_PRINTF(3) void tf_error_set(tf_error *error, tf_status status, const char *format, ...);
+
+/* For a function whose work is half done if it fails. */
+#define TF_CHECKED __attribute__((warn_unused_result))
 
 /* Fills `error` and evaluates to `status`: `return TF_FAIL(error, TF_VALUE_ERROR, "...")`. */
 #define TF_FAIL(error, status, ...) (tf_error_set(error, status, __VA_ARGS__), status)

@@ -2,7 +2,7 @@
 #ifndef TF_BASE_LIMITS_H
 #define TF_BASE_LIMITS_H
 
-#include "base/compiler.h"
+#include "base/error.h"
 
 int tf_limits_cores(void);
 
@@ -14,5 +14,8 @@ int64_t tf_limits_memory(void);
 
 /* Whether a result of this size has room. A small one is taken to, without asking. */
 bool tf_limits_allow(double bytes);
+
+/* The same, failing with a TF_MEMORY_ERROR such as "sorting 9 rows needs...", from `doing`. */
+tf_status tf_limits_require(double bytes, const char *doing, int64_t rows, tf_error *error);
 
 #endif

@@ -6,11 +6,13 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 
 typedef struct {
     tf_task *task;
     void *context;
     int64_t count;
+    atomic_bool *stopped; /* shared with the run that this is a task of, if any; or NULL */
     _Atomic int64_t next;
     fenv_t floating_point; /* the caller's: torch.set_flush_denormal, for one, is per thread */
     int seats;             /* how many more workers may join */
@@ -26,7 +28,7 @@ static struct pool {
 
 static _Atomic int size = 1;
 
-/* Only the forking thread lives on in the child, and it cannot have been inside a run. */
+/* Only the forking thread lives on in the child. If it was looking out, its run is stopped. */
 static void forget_workers(void) {
     pool = (struct pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                          PTHREAD_COND_INITIALIZER, NULL, 0};
@@ -37,7 +39,7 @@ __attribute__((constructor)) static void forget_workers_after_fork(void) {
 }
 
 static void drain(pool_job *job) {
-    for (int64_t i = job->next++; i < job->count; i = job->next++)
+    for (int64_t i = job->next++; i < job->count && !tf_lookout_stops_task(); i = job->next++)
         job->task(job->context, i);
 }
 
@@ -54,6 +56,7 @@ static void *work(void *unused) {
         job->working++;
         pthread_mutex_unlock(&pool.lock);
         fesetenv(&job->floating_point);
+        *tf_lookout_flag() = job->stopped;
         drain(job);
         pthread_mutex_lock(&pool.lock);
         job->seats = 0;
@@ -91,29 +94,66 @@ static bool post(pool_job *job) {
     return free;
 }
 
+/* Waits for the workers a little, and keeps looking out while their tasks go on. */
+static void wait_a_while(void) {
+    const long second = 1000000000;
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += second / 20;
+    until.tv_sec += until.tv_nsec / second;
+    until.tv_nsec %= second;
+    if (pthread_cond_timedwait(&pool.finished, &pool.lock, &until) == 0)
+        return;
+    pthread_mutex_unlock(&pool.lock);
+    tf_lookout_stops_task();
+    pthread_mutex_lock(&pool.lock);
+}
+
 static void withdraw(pool_job *job) {
     /* The last task is usually microseconds from its end: sooner than a sleeper would wake. */
     for (int spins = 0; spins < 100000 && job->working > 0; spins++)
         continue;
     pthread_mutex_lock(&pool.lock);
     job->seats = 0;
-    while (job->working > 0)
-        pthread_cond_wait(&pool.finished, &pool.lock);
-    pool.job = NULL;
+    while (pool.job == job && job->working > 0) /* a forked child has another pool */
+        wait_a_while();
+    if (pool.job == job)
+        pool.job = NULL;
     pthread_mutex_unlock(&pool.lock);
 }
 
-void tf_pool_run(tf_task *task, void *context, int64_t count) {
-    if (count == 1) {
-        task(context, 0);
-        return;
-    }
-    pool_job job = {.task = task, .context = context, .count = count};
-    job.seats = (int)tf_min(size, count) - 1;
+static void share(tf_task *task, void *context, int64_t count, int threads) {
+    pool_job job = {task, context, count, *tf_lookout_flag(),
+                    .seats = (int)tf_min(threads, count) - 1};
     bool shared = job.seats > 0 && fegetenv(&job.floating_point) == 0 && post(&job);
     drain(&job);
     if (shared)
         withdraw(&job);
+}
+
+TF_INLINE tf_status try_on(int threads, tf_task *task, void *context, int64_t count,
+                           tf_error *error) {
+    atomic_bool own = false, **flag = tf_lookout_flag(), *outer = *flag;
+    *flag = outer ? outer : &own;
+    if (count == 1)
+        task(context, 0);
+    else
+        share(task, context, count, threads);
+    *flag = outer;
+    return own ? TF_FAIL(error, TF_STOPPED, "stopped") : tf_lookout_glance(error);
+}
+
+tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf_error *error) {
+    return try_on(size, task, context, count, error);
+}
+
+tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count, tf_error *error) {
+    return try_on(1, task, context, count, error);
+}
+
+void tf_pool_run(tf_task *task, void *context, int64_t count) {
+    assert(!*tf_lookout_flag());
+    share(task, context, count, size);
 }
 
 int tf_pool_size(void) {

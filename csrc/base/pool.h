@@ -2,7 +2,7 @@
 #ifndef TF_BASE_POOL_H
 #define TF_BASE_POOL_H
 
-#include "base/compiler.h"
+#include "base/lookout.h"
 
 enum { TF_POOL_MOST_THREADS = 1024 };
 
@@ -10,10 +10,19 @@ typedef void tf_task(void *context, int64_t index);
 
 /*
  * Calls task(context, i) for every i in [0, count), in any order, and returns when all are done.
- * The caller works too, so this cannot fail: if the pool is busy or no worker can be started,
- * the caller runs every task. Cut work into tasks by its size alone, never by the number of
+ * The caller works too: if the pool is busy or no worker can be started, the caller runs every
+ * task. Cut work into tasks by its size alone, never by the number of
  * threads, so that results do not depend on it.
+ *
+ * Fails only with TF_STOPPED (base/lookout.h). No task is then running, but some may never have.
  */
+TF_CHECKED tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf_error *error);
+
+/* The same, in order and on the calling thread. */
+TF_CHECKED tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count,
+                                       tf_error *error);
+
+/* As tf_pool_try, for work that must not be stopped. */
 void tf_pool_run(tf_task *task, void *context, int64_t count);
 
 /* The most threads that one run uses, its caller included. */

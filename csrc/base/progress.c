@@ -54,15 +54,17 @@ static void run_in_wave(void *context, int64_t index) {
 
 tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, int64_t count,
                           double cost, tf_error *error) {
-    if (!progress || (double)count * cost < WORTH_SHARING) {
+    if ((double)count * cost < WORTH_SHARING) {
         for (int64_t i = 0; i < count; i++)
             task(context, i);
         return tf_progress_advance(progress, (double)count * cost, error);
     }
+    if (!progress)
+        return tf_pool_try_alone(task, context, count, error);
     int64_t size = tf_pool_size() * (int64_t)ceil(WAVE / cost);
     for (wave next = {task, context, 0}; next.first < count; next.first += size) {
         int64_t tasks = tf_min(size, count - next.first);
-        tf_pool_run(run_in_wave, &next, tasks);
+        TF_TRY(tf_pool_try(run_in_wave, &next, tasks, error));
         TF_TRY(tf_progress_advance(progress, (double)tasks * cost, error));
     }
     return TF_OK;

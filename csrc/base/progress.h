@@ -1,6 +1,7 @@
 /*
  * Long work on the pool. It runs in waves of a few hundredths of a second, between which the
- * calling thread tells a watcher how far it has come, and stops if the watcher says so.
+ * calling thread tells a watcher how far it has come, and stops if the watcher says so. The lookout
+ * may stop it within a wave too.
  *
  * A cost is a rough number of nanoseconds on one thread. Costs decide what is worth waking the
  * pool for, the size of a wave and the fraction reported; never a result.
@@ -29,7 +30,8 @@ void tf_progress_expect(tf_progress *progress, double cost);
 /* Counts work that the caller did itself. Fails with TF_STOPPED. */
 tf_status tf_progress_advance(tf_progress *progress, double cost, tf_error *error);
 
-/* Like tf_pool_run, for tasks of `cost` each. Fails with TF_STOPPED. */
+/* Like tf_pool_try, for tasks of `cost` each. Less work than TF_STRETCH may run as a plain loop,
+ * which cannot fail: within another task, its tasks must not ask the lookout. */
 tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, int64_t count,
                           double cost, tf_error *error);
 

@@ -173,7 +173,8 @@ static tf_status sort_bucket(const dealer *self, int64_t bucket, bool large, tf_
     int64_t start = self->starts[bucket], size = self->starts[bucket + 1] - start;
     if (is_large(self, size) != large)
         return TF_OK;
-    memcpy(self->items + start, self->spare + start, (size_t)size * sizeof(tf_keyed));
+    TF_TRY(tf_lookout_copy(self->items + start, self->spare + start,
+                           size * (int64_t)sizeof(tf_keyed), error));
     return sort_with(self->items + start, self->spare + start, size, progress, error);
 }
 

@@ -1,5 +1,7 @@
 #include "column/column.h"
 
+#include "base/lookout.h"
+
 tf_column *tf_column_new(const tf_type *type, int64_t length, tf_error *error) {
     int64_t size = (int64_t)sizeof(tf_column) + type->n_fields * (int64_t)sizeof(tf_column *);
     tf_column *column = tf_alloc(1, size, error);
@@ -18,8 +20,7 @@ static tf_status zeros(tf_buffer **buffer, int64_t count, int64_t size, tf_error
     *buffer = tf_buffer_new(count, size, error);
     if (!*buffer)
         return TF_MEMORY_ERROR;
-    memset(tf_buffer_host(*buffer), 0, (size_t)(*buffer)->size);
-    return TF_OK;
+    return tf_lookout_zero(tf_buffer_host(*buffer), (*buffer)->size, error);
 }
 
 static tf_status fill_with_nulls(tf_column *column, tf_error *error) {
@@ -42,7 +43,7 @@ static tf_status fill_with_nulls(tf_column *column, tf_error *error) {
         column->children[i] =
             tf_column_nulls(type->fields[i].type, type->id == TF_STRUCT ? length : 0, error);
         if (!column->children[i])
-            return TF_MEMORY_ERROR;
+            return error->status;
     }
     return TF_OK;
 }

@@ -5,6 +5,7 @@
  */
 #include "column/draw.h"
 
+#include "base/limits.h"
 #include "base/pool.h"
 #include "base/random.h"
 
@@ -40,20 +41,24 @@ static void draw_freely(void *context, int64_t chunk) {
 static tf_status draw_few(const draw_job *job, tf_error *error) {
     /* A hash set of 1 + each row drawn. Being random, a row is its own hash. */
     int64_t mask = (INT64_C(2) << tf_bit_length((uint64_t)job->draw.count)) - 1;
-    int64_t *drawn = tf_alloc_zeroed(mask + 1, 8, error);
-    if (!drawn)
+    tf_buffer *set = tf_buffer_new(mask + 1, 8, error);
+    if (!set)
         return TF_MEMORY_ERROR;
+    int64_t *drawn = tf_buffer_host(set);
     tf_random random = tf_random_stream(job->draw.seed, 0);
-    for (int64_t count = 0; count < job->draw.count;) {
+    tf_status status = tf_lookout_zero(drawn, set->size, error);
+    for (int64_t count = 0; status == TF_OK && count < job->draw.count;) {
         int64_t row = tf_random_below(&random, job->draw.n_rows), slot = row & mask;
         while (drawn[slot] && drawn[slot] != row + 1)
             slot = (slot + 1) & mask;
         job->positions[count] = row;
         count += !drawn[slot];
         drawn[slot] = row + 1;
+        if (tf_stretch_ends(count))
+            status = tf_lookout_check(error);
     }
-    tf_free(drawn);
-    return TF_OK;
+    tf_buffer_release(set);
+    return status;
 }
 
 /* ---- A shuffle ---- */
@@ -98,6 +103,7 @@ static void shuffle_pile(void *context, int64_t pile) {
     }
 }
 
+/* Free `places` afterwards. */
 static tf_status shuffle(draw_job *job, tf_error *error) {
     int64_t n_rows = job->draw.n_rows;
     job->hand_rows = tf_max(CHUNK, tf_pieces(n_rows, MOST_HANDS));
@@ -106,31 +112,34 @@ static tf_status shuffle(draw_job *job, tf_error *error) {
     job->places = tf_alloc_zeroed(job->n_hands * job->n_piles, 8, error);
     if (!job->places)
         return TF_MEMORY_ERROR;
-    tf_pool_run(count_hand, job, job->n_hands);
+    TF_TRY(tf_pool_try(count_hand, job, job->n_hands, error));
     for (int64_t pile = 0, total = 0; pile < job->n_piles; pile++)
         for (int64_t hand = 0; hand < job->n_hands; hand++) {
             int64_t *place = &job->places[hand * job->n_piles + pile], size = *place;
             *place = total;
             total += size;
         }
-    tf_pool_run(deal_hand, job, job->n_hands);
-    tf_pool_run(shuffle_pile, job, job->n_piles);
-    tf_free(job->places);
-    return TF_OK;
+    TF_TRY(tf_pool_try(deal_hand, job, job->n_hands, error));
+    return tf_pool_try(shuffle_pile, job, job->n_piles, error);
 }
 
 tf_buffer *tf_draw_positions(tf_draw draw, tf_error *error) {
     assert(draw.count >= 0 && (draw.count <= draw.n_rows || (draw.replace && draw.n_rows > 0)));
     bool shuffled = !draw.replace && draw.count > draw.n_rows / SPARSE;
-    tf_buffer *positions = tf_buffer_new(shuffled ? draw.n_rows : draw.count, 8, error);
+    int64_t count = shuffled ? draw.n_rows : draw.count;
+    if (tf_limits_require(8 * (double)count, shuffled ? "shuffling" : "drawing", count, error))
+        return NULL;
+    tf_buffer *positions = tf_buffer_new(count, 8, error);
     if (!positions)
         return NULL;
     draw_job job = {.draw = draw, .positions = tf_buffer_host(positions)};
-    if (draw.replace) {
-        tf_pool_run(draw_freely, &job, tf_pieces(draw.count, CHUNK));
-    } else if (shuffled ? shuffle(&job, error) : draw_few(&job, error)) {
-        tf_buffer_release(positions);
-        return NULL;
-    }
-    return positions;
+    tf_status status = draw.replace
+                           ? tf_pool_try(draw_freely, &job, tf_pieces(draw.count, CHUNK), error)
+                       : shuffled ? shuffle(&job, error)
+                                  : draw_few(&job, error);
+    tf_free(job.places);
+    if (status == TF_OK)
+        return positions;
+    tf_buffer_release(positions);
+    return NULL;
 }

@@ -43,13 +43,16 @@ static void count_chunk(void *context, int64_t chunk) {
         atomic_store_explicit(&job->uneven, true, memory_order_relaxed);
 }
 
-/* Free `starts` afterwards. */
+/* Free `starts` afterwards, unless this fails. */
 static tf_status count(explode_job *job, const tf_column *lists, bool keep_empty, tf_error *error) {
     *job = (explode_job){lists, tf_column_offsets(lists), .keep_empty = keep_empty};
     job->starts = tf_alloc_zeroed(chunks_of(job) + 1, 8, error);
     if (!job->starts)
         return TF_MEMORY_ERROR;
-    tf_pool_run(count_chunk, job, chunks_of(job));
+    if (tf_pool_try(count_chunk, job, chunks_of(job), error)) {
+        tf_free(job->starts);
+        return TF_STOPPED;
+    }
     for (int64_t chunk = 0; chunk < chunks_of(job); chunk++)
         job->starts[chunk + 1] += job->starts[chunk];
     return TF_OK;
@@ -60,7 +63,10 @@ TF_INLINE void write_chunk(const explode_job *job, int64_t chunk, bool of_items)
     const int64_t *offsets = job->offsets, base = offsets[0], least = job->keep_empty;
     int64_t *restrict positions = job->positions;
     int64_t at = job->starts[chunk], last_burst = job->starts[chunk + 1] - BURST;
+    bool heavy = tf_task_is_heavy(last_burst - at);
     for (int64_t row = chunk * CHUNK, end = tf_min(lists->length, row + CHUNK); row < end; row++) {
+        if (TF_UNLIKELY(heavy) && tf_lookout_stops_task())
+            return;
         int64_t size = size_of(lists, offsets, row), rows = tf_max(size, least), k = 0;
         int64_t first = !of_items ? row : size ? offsets[row] - base : 0;
         if (at <= last_burst)
@@ -88,16 +94,15 @@ static tf_status fill(explode_job *job, bool of_items, tf_column *positions, tf_
     if (!positions->values)
         return TF_MEMORY_ERROR;
     job->positions = tf_buffer_host(positions->values);
-    if (!of_items) {
-        tf_pool_run(write_rows, job, chunks_of(job));
-        return TF_OK;
-    }
-    tf_buffer *present = tf_buffer_new(tf_bits_words(positions->length), 8, error);
+    if (!of_items)
+        return tf_pool_try(write_rows, job, chunks_of(job), error);
+    tf_buffer *present = positions->validity =
+        tf_buffer_new(tf_bits_words(positions->length), 8, error);
     if (!present)
         return TF_MEMORY_ERROR;
     job->present = memset(tf_buffer_host(present), 0xff, (size_t)present->size);
-    tf_pool_run(write_items, job, chunks_of(job));
-    tf_column_set_validity(positions, present);
+    TF_TRY(tf_pool_try(write_items, job, chunks_of(job), error));
+    tf_column_set_validity(positions, tf_buffer_retain(present));
     return TF_OK;
 }
 
@@ -128,10 +133,13 @@ tf_column *tf_explode_rows(const tf_column *lists, bool keep_empty, tf_error *er
     return rows;
 }
 
-int64_t tf_explode_mismatch(const tf_column *a, const tf_column *b) {
+tf_status tf_explode_mismatch(const tf_column *a, const tf_column *b, int64_t *first,
+                              tf_error *error) {
     const int64_t *a_offsets = tf_column_offsets(a), *b_offsets = tf_column_offsets(b);
-    for (int64_t row = 0; row < a->length; row++)
-        if (size_of(a, a_offsets, row) != size_of(b, b_offsets, row))
-            return row;
-    return -1;
+    int64_t row = 0;
+    for (; row < a->length && size_of(a, a_offsets, row) == size_of(b, b_offsets, row); row++)
+        if (tf_stretch_ends(row))
+            TF_TRY(tf_lookout_check(error));
+    *first = row < a->length ? row : -1;
+    return TF_OK;
 }

@@ -14,6 +14,7 @@ tf_column *tf_explode_items(const tf_column *lists, bool keep_empty, tf_error *e
 tf_column *tf_explode_rows(const tf_column *lists, bool keep_empty, tf_error *error);
 
 /* The first row where two such columns of one length differ in their number of items, or -1. */
-int64_t tf_explode_mismatch(const tf_column *a, const tf_column *b);
+tf_status tf_explode_mismatch(const tf_column *a, const tf_column *b, int64_t *first,
+                              tf_error *error);
 
 #endif

@@ -69,7 +69,7 @@ tf_status tf_selection_init(tf_selection *selection, const tf_column *mask, tf_e
         return TF_MEMORY_ERROR;
     selection->starts = (int64_t *)selection->words + n_words;
     selection->starts[0] = 0;
-    tf_pool_run(read_mask, &(mask_job){mask, selection}, n_chunks);
+    TF_TRY(tf_pool_try(read_mask, &(mask_job){mask, selection}, n_chunks, error));
     for (int64_t chunk = 0; chunk < n_chunks; chunk++)
         selection->starts[chunk + 1] += selection->starts[chunk];
     selection->kept = selection->starts[n_chunks];
@@ -112,7 +112,8 @@ TF_INLINE void visit_texts(const filter_job *job, int64_t chunk, bool copying) {
         copier =
             tf_span_copier_for(job->data, job->bytes, job->starts[chunk], job->starts[chunk + 1]);
     int64_t *ends = (int64_t *)job->to + 1 + job->selection->starts[chunk], total = 0;
-    for (int64_t row = 0; row < run.length; row += 64) {
+    bool heavy = copying && tf_task_is_heavy(job->starts[chunk + 1] - job->starts[chunk]);
+    for (int64_t row = 0; row < run.length && !(heavy && tf_lookout_stops_task()); row += 64) {
         const int64_t *offsets = (const int64_t *)job->from + chunk * CHUNK + row;
         for (uint64_t word = run.words[row / 64]; word;) {
             const int64_t *span = offsets + tf_bits_pop(&word);
@@ -141,15 +142,14 @@ static tf_status fill_texts(filter_job *job, tf_column *kept, tf_error *error) {
         return TF_MEMORY_ERROR;
     job->to = tf_buffer_host(kept->values);
     *(int64_t *)job->to = job->starts[0] = 0;
-    tf_pool_run(measure_texts, job, n_chunks);
+    TF_TRY(tf_pool_try(measure_texts, job, n_chunks, error));
     for (int64_t chunk = 0; chunk < n_chunks; chunk++)
         job->starts[chunk + 1] += job->starts[chunk];
     kept->data = tf_buffer_new(job->starts[n_chunks], 1, error);
     if (!kept->data)
         return TF_MEMORY_ERROR;
     job->bytes = tf_buffer_host(kept->data);
-    tf_pool_run(pack_texts, job, n_chunks);
-    return TF_OK;
+    return tf_pool_try(pack_texts, job, n_chunks, error);
 }
 
 static tf_status filter_texts(filter_job job, tf_column *kept, tf_error *error) {
@@ -171,8 +171,7 @@ static tf_status run_job(filter_job job, tf_task *task, tf_buffer **buffer, tf_e
     job.to = tf_buffer_host(*buffer);
     if (!job.width)
         memset(job.to, 0, (size_t)(*buffer)->size);
-    tf_pool_run(task, &job, chunks_of(job.selection));
-    return TF_OK;
+    return tf_pool_try(task, &job, chunks_of(job.selection), error);
 }
 
 static tf_status fill(const tf_column *column, tf_selection *selection, tf_column *kept,
@@ -180,10 +179,9 @@ static tf_status fill(const tf_column *column, tf_selection *selection, tf_colum
     const tf_type *type = column->type;
     filter_job job = {.selection = selection, .first_bit = column->offset};
     if (column->validity) {
-        tf_buffer *validity = NULL;
         job.from = tf_buffer_host(column->validity);
-        TF_TRY(run_job(job, pack_bits, &validity, error));
-        tf_column_set_validity(kept, validity);
+        TF_TRY(run_job(job, pack_bits, &kept->validity, error));
+        tf_column_set_validity(kept, tf_buffer_retain(kept->validity));
     }
     if (tf_type_has_data(type->id)) {
         job.from = tf_column_offsets(column);
@@ -201,7 +199,7 @@ static tf_status fill(const tf_column *column, tf_selection *selection, tf_colum
         kept->children[i] = field ? tf_column_filter(field, selection, error) : NULL;
         tf_column_release(field);
         if (!kept->children[i])
-            return TF_MEMORY_ERROR;
+            return error->status;
     }
     return TF_OK;
 }

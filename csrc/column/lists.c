@@ -100,8 +100,8 @@ static tf_column *count(const tf_column *lists, const tf_selection *selection, t
         return NULL;
     lists_job job = job_for(lists, selection, WHOLE);
     job.numbers = tf_buffer_host(counts->values);
-    tf_pool_run(selection ? write_counts : write_sizes, &job, chunks_of(&job));
-    return counts;
+    tf_task *task = selection ? write_counts : write_sizes;
+    return tf_column_or_release(counts, tf_pool_try(task, &job, chunks_of(&job), error));
 }
 
 tf_column *tf_lists_count(const tf_column *lists, const tf_column *mask, tf_error *error) {
@@ -139,15 +139,15 @@ static void locate_items(void *context, int64_t chunk) {
 static tf_status locate(const tf_column *lists, int64_t index, tf_column *positions,
                         tf_error *error) {
     positions->values = tf_buffer_new(lists->length, 8, error);
-    tf_buffer *present =
+    tf_buffer *present = positions->validity =
         positions->values ? tf_buffer_new(tf_bits_words(lists->length), 8, error) : NULL;
     if (!present)
         return TF_MEMORY_ERROR;
     lists_job job = job_for(lists, NULL, (tf_slice){.start = index});
     job.numbers = tf_buffer_host(positions->values);
     job.present = tf_buffer_host(present);
-    tf_pool_run(locate_items, &job, chunks_of(&job));
-    tf_column_set_validity(positions, present);
+    TF_TRY(tf_pool_try(locate_items, &job, chunks_of(&job), error));
+    tf_column_set_validity(positions, tf_buffer_retain(present));
     return TF_OK;
 }
 
@@ -185,8 +185,11 @@ tf_column *tf_lists_get(const tf_column *lists, int64_t index, tf_error *error) 
 /* Turns counts into the ends of lists, and lists the positions if there is room for them. */
 static void write_ends(void *context, int64_t chunk) {
     const lists_job job = *(const lists_job *)context;
-    int64_t at = job.starts[chunk];
-    for (int64_t row = chunk * CHUNK, end = chunk_end(&job, chunk); row < end; row++) {
+    int64_t at = job.starts[chunk], end = chunk_end(&job, chunk);
+    bool heavy = tf_task_is_heavy(job.offsets[end] - job.offsets[chunk * CHUNK]);
+    for (int64_t row = chunk * CHUNK; row < end; row++) {
+        if (TF_UNLIKELY(heavy) && tf_lookout_stops_task())
+            return;
         int64_t chosen = job.numbers[row], size = job.offsets[row + 1] - job.offsets[row];
         int64_t first =
             job.offsets[row] - job.offsets[0] + clip(job.slice.start, size, job.slice.step < 0);
@@ -199,7 +202,8 @@ static void write_ends(void *context, int64_t chunk) {
 static tf_column *choose_items(lists_job *job, tf_selection *selection, const tf_column *items,
                                tf_error *error) {
     int64_t total = 0;
-    tf_pool_run(write_counts, job, chunks_of(job));
+    if (tf_pool_try(write_counts, job, chunks_of(job), error))
+        return NULL;
     for (int64_t chunk = 0; chunk < chunks_of(job); chunk++) {
         int64_t size = job->starts[chunk];
         job->starts[chunk] = total;
@@ -212,8 +216,8 @@ static tf_column *choose_items(lists_job *job, tf_selection *selection, const tf
             return NULL;
         job->positions = tf_buffer_host(positions);
     }
-    tf_pool_run(write_ends, job, chunks_of(job));
-    tf_column *chosen = selection   ? tf_column_filter(items, selection, error)
+    tf_column *chosen = tf_pool_try(write_ends, job, chunks_of(job), error) ? NULL
+                        : selection ? tf_column_filter(items, selection, error)
                         : positions ? tf_column_take(items, job->positions, total, error)
                                     : tf_column_retain(items);
     tf_buffer_release(positions);
@@ -234,7 +238,7 @@ static tf_column *choose(const tf_column *lists, tf_selection *selection, tf_sli
     result->children[0] = items ? choose_items(&job, selection, items, error) : NULL;
     tf_column_release(items);
     tf_free(job.starts);
-    return tf_column_or_release(result, result->children[0] ? TF_OK : TF_MEMORY_ERROR);
+    return tf_column_or_release(result, result->children[0] ? TF_OK : error->status);
 }
 
 tf_column *tf_lists_slice(const tf_column *lists, tf_slice slice, tf_error *error) {

@@ -65,9 +65,11 @@ tf_column *tf_column_sentinels_to_nulls(const tf_column *column, tf_error *error
     tf_buffer *validity = result ? tf_buffer_new(tf_bits_words(column->length), 8, error) : NULL;
     if (!validity)
         return tf_column_or_release(result, TF_MEMORY_ERROR);
-    tf_pool_run(tf_simd_current() >= TF_SIMD_AVX2 ? mark_avx2 : mark_baseline,
-                &(mark_job){result, tf_buffer_host(validity)},
-                (column->length + BLOCK_ROWS - 1) / BLOCK_ROWS);
-    tf_column_set_validity(result, validity);
-    return result;
+    tf_status status = tf_pool_try(tf_simd_current() >= TF_SIMD_AVX2 ? mark_avx2 : mark_baseline,
+                                   &(mark_job){result, tf_buffer_host(validity)},
+                                   tf_pieces(column->length, BLOCK_ROWS), error);
+    if (status == TF_OK)
+        tf_column_set_validity(result, tf_buffer_retain(validity));
+    tf_buffer_release(validity);
+    return tf_column_or_release(result, status);
 }

@@ -104,12 +104,17 @@ TF_INLINE span read_note(const take_job *job, uint64_t note, int64_t i) {
     return (span){start, offsets[job->positions[i] + 1] - start};
 }
 
-static void copy_bytes(void *context, int64_t chunk) {
-    const take_job *job = context;
+static bool is_heavy(const take_job *job, int64_t chunk) {
+    return tf_task_is_heavy(job->starts[chunk + 1] - job->starts[chunk]);
+}
+
+TF_INLINE void copy_texts(const take_job *job, int64_t chunk, bool heavy) {
     tf_span_copier copier =
         tf_span_copier_for(job->data, job->items, job->starts[chunk], job->starts[chunk + 1]);
     uint64_t *notes = (uint64_t *)job->to + 1;
     for (int64_t i = chunk * CHUNK, end = chunk_end(job, chunk); i < end; i++) {
+        if (heavy && tf_lookout_stops_task())
+            return;
         if (i + AHEAD < end)
             __builtin_prefetch(copier.from + (notes[i + AHEAD] >> SIZE_BITS));
         span text = read_note(job, notes[i], i);
@@ -117,11 +122,21 @@ static void copy_bytes(void *context, int64_t chunk) {
     }
 }
 
+static void copy_bytes(void *context, int64_t chunk) {
+    if (is_heavy(context, chunk))
+        copy_texts(context, chunk, true);
+    else
+        copy_texts(context, chunk, false);
+}
+
 static void list_items(void *context, int64_t chunk) {
     const take_job *job = context;
     uint64_t *notes = (uint64_t *)job->to + 1;
     int64_t *items = job->items, at = job->starts[chunk];
+    bool heavy = is_heavy(job, chunk);
     for (int64_t i = chunk * CHUNK, end = chunk_end(job, chunk); i < end; i++) {
+        if (heavy && tf_lookout_stops_task())
+            return;
         span list = read_note(job, notes[i], i);
         for (int64_t item = 0; item < list.size; item++)
             items[at++] = list.start + item;
@@ -136,8 +151,7 @@ static tf_status run(take_job *job, tf_task *task, tf_buffer **buffer, int64_t c
     if (!*buffer)
         return TF_MEMORY_ERROR;
     job->to = tf_buffer_host(*buffer);
-    tf_pool_run(task, job, chunks_of(job->count));
-    return TF_OK;
+    return tf_pool_try(task, job, chunks_of(job->count), error);
 }
 
 static tf_status take_bits(take_job *job, const tf_buffer *bits, tf_buffer **taken,
@@ -157,14 +171,14 @@ static tf_status fill_spans(take_job *job, const tf_column *column, tf_column *t
         return TF_MEMORY_ERROR;
     job->data = column->data;
     job->items = tf_buffer_host(taken->data);
-    tf_pool_run(text ? copy_bytes : list_items, job, n_chunks);
+    TF_TRY(tf_pool_try(text ? copy_bytes : list_items, job, n_chunks, error));
     if (text)
         return TF_OK;
     taken->children[0] =
         tf_column_take(column->children[0], job->items, job->starts[n_chunks], error);
     tf_buffer_release(taken->data);
     taken->data = NULL;
-    return taken->children[0] ? TF_OK : TF_MEMORY_ERROR;
+    return taken->children[0] ? TF_OK : error->status;
 }
 
 static tf_status take_spans(take_job *job, const tf_column *column, tf_column *taken,
@@ -183,9 +197,8 @@ static tf_column *take(const tf_column *column, take_job job, tf_error *error);
 static tf_status fill(take_job *job, const tf_column *column, tf_column *taken, tf_error *error) {
     const tf_type *type = column->type;
     if (column->validity || job->gaps) {
-        tf_buffer *validity = NULL;
-        TF_TRY(take_bits(job, column->validity, &validity, error));
-        tf_column_set_validity(taken, validity);
+        TF_TRY(take_bits(job, column->validity, &taken->validity, error));
+        tf_column_set_validity(taken, tf_buffer_retain(taken->validity));
     }
     if (type->id == TF_BOOL)
         return take_bits(job, column->values, &taken->values, error);
@@ -193,7 +206,7 @@ static tf_status fill(take_job *job, const tf_column *column, tf_column *taken, 
         for (int64_t i = 0; i < type->n_fields; i++) {
             taken->children[i] = take(column->children[i], *job, error);
             if (!taken->children[i])
-                return TF_MEMORY_ERROR;
+                return error->status;
         }
         return TF_OK;
     }
@@ -254,7 +267,7 @@ tf_status tf_columns_take(tf_column *const *columns, int64_t n_columns, tf_take 
     for (int64_t i = 0; i < n_columns; i++) {
         taken[i] = take(columns[i], job, error);
         if (!taken[i])
-            return TF_MEMORY_ERROR;
+            return error->status;
     }
     return job.routed ? carry_all(columns, n_columns, rows, taken, error) : TF_OK;
 }

@@ -89,6 +89,8 @@ static void build_side(void *context, int64_t side) {
     tf_sum smaller = {0}, total = {0}, entries = {0}, rows = {0};
     for (int64_t left = side ? n - n / 2 : n / 2; left > 0; left -= RUN, item += step * RUN) {
         int count = (int)tf_min(RUN, left);
+        if (left % TF_STRETCH >= TF_STRETCH - RUN && tf_lookout_stops_task())
+            return;
         for (int i = RUN; n > IN_CACHE && i < tf_min(RUN, left - RUN) + RUN; i++)
             __builtin_prefetch(&self->line->places[item[i * step].row], 1);
         double sizes[RUN];
@@ -156,11 +158,15 @@ tf_status tf_line_init(tf_line *line, const tf_ordering *ordering, int64_t lengt
     if (!buffer)
         return TF_MEMORY_ERROR;
     tf_ordering shared = {buffer, tf_buffer_host(buffer), 0, ordering->is_long};
-    for (int64_t i = 0; i < ordering->count; i++) {
+    tf_status status = TF_OK;
+    for (int64_t i = 0; status == TF_OK && i < ordering->count; i++) {
         shared.items[shared.count] = ordering->items[i];
         shared.count += within->places[ordering->items[i].row] >= 0;
+        if (tf_stretch_ends(i))
+            status = tf_lookout_check(error);
     }
-    tf_status status = build(line, &shared, length, unbiased, progress, error);
+    if (status == TF_OK)
+        status = build(line, &shared, length, unbiased, progress, error);
     tf_buffer_release(buffer);
     return status;
 }

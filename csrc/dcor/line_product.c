@@ -46,6 +46,8 @@ static void couple_side(void *context, int64_t side) {
     tf_sum diagonal = {0}, rows = {0};
     for (int64_t done = 0; done < count; done += AHEAD) {
         int64_t length = tf_min(AHEAD, count - done), start = side ? n - 1 - done : done;
+        if (done % TF_STRETCH >= TF_STRETCH - AHEAD && tf_lookout_stops_task())
+            return;
         int64_t places[AHEAD];
         for (int64_t i = 0; i < length; i++) {
             places[i] = y->places[partner(self, start + i * step)];

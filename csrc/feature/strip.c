@@ -131,7 +131,8 @@ tf_column *tf_strip_map(const tf_column *column, tf_type_id result, tf_strip_ker
         return tf_column_nulls(tf_type_plain(result), column->length, error);
     map_job job = {column, kernel, options,
                    tf_strip_result_new(column, tf_type_plain(result), error)};
-    if (job.result)
-        tf_pool_run(map_strips, &job, tf_strip_tasks(column));
-    return job.result;
+    if (!job.result)
+        return NULL;
+    return tf_column_or_release(job.result,
+                                tf_pool_try(map_strips, &job, tf_strip_tasks(column), error));
 }

@@ -1,7 +1,9 @@
 #include "python/binding.h"
 
+#include "python/signals.h"
+
 void *tf_py_raise(const tf_error *error) {
-    if (error->status == TF_STOPPED) /* by an exception, which is still set */
+    if (tf_py_signals_reraise() || error->status == TF_STOPPED) /* by an exception, now set */
         return NULL;
     PyObject *const types[] = {
         [TF_OK] = PyExc_SystemError,

@@ -25,7 +25,10 @@ PyObject *tf_py_call(const char *module, const char *function, const char *forma
 /* Kernels over fewer rows than this end before another thread could make use of the GIL. */
 enum { TF_PY_UNLOCK_ROWS = 1 << 14 };
 
-/* Brackets a kernel over `rows` rows, releasing the GIL if that pays. */
+/*
+ * Brackets a kernel over `rows` rows, releasing the GIL if that pays. A signal's handler may then
+ * stop the kernel, and tf_py_raise raises what the handler did.
+ */
 TF_INLINE PyThreadState *tf_py_unlock(int64_t rows) {
     return rows >= TF_PY_UNLOCK_ROWS ? PyEval_SaveThread() : NULL;
 }

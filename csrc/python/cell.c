@@ -1,5 +1,6 @@
 #include "python/cell.h"
 
+#include "python/signals.h"
 #include "python/temporal.h"
 
 static PyObject *text_cell(const tf_column *column, int64_t row) {
@@ -81,7 +82,8 @@ static PyObject *map_cell(const tf_column *column, int64_t row) {
     PyObject *dict = PyDict_New();
     for (int64_t i = 0; dict && i < count; i++) {
         int64_t at = entries->offset + start + i;
-        if (set_cell(dict, tf_py_cell_any(keys, at), entries->children[1], at) < 0)
+        if (tf_py_signals_handle_at(at) < 0 ||
+            set_cell(dict, tf_py_cell_any(keys, at), entries->children[1], at) < 0)
             Py_CLEAR(dict);
     }
     if (dict && PyDict_GET_SIZE(dict) != count) {
@@ -132,7 +134,7 @@ PyObject *tf_py_cell_any(const tf_column *column, int64_t row) {
 PyObject *tf_py_cells(const tf_column *column, int64_t start, int64_t end) {
     PyObject *list = PyList_New(end - start);
     for (int64_t row = start; list && row < end; row++) {
-        PyObject *value = tf_py_cell(column, row);
+        PyObject *value = tf_py_signals_handle_at(row) < 0 ? NULL : tf_py_cell(column, row);
         if (value)
             PyList_SET_ITEM(list, row - start, value);
         else

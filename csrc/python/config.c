@@ -1,6 +1,7 @@
-/* Process-wide settings, and the allocation audit that tests use. See _config.py. */
+/* Process-wide settings, and the switches that tests use. See _config.py. */
 #include "python/module.h"
 #include "python/rows/plan.h"
+#include "python/signals.h"
 
 #include "base/cpu.h"
 #include "base/limits.h"
@@ -24,6 +25,10 @@ static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *argument
 
 static PyObject *cpu_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     return PyLong_FromLong((long)tf_min(tf_limits_cores(), TF_POOL_MOST_THREADS));
+}
+
+static PyObject *free_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return PyLong_FromLongLong(tf_limits_memory());
 }
 
 static PyObject *simd_variants(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
@@ -83,12 +88,20 @@ static PyObject *audit_stop(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ign
     return Py_BuildValue("(LL)", (long long)tried, (long long)outstanding);
 }
 
+static PyObject *interrupt_at_look(PyObject *Py_UNUSED(module), PyObject *argument) {
+    long long look = PyLong_AsLongLong(argument);
+    if (look == -1 && PyErr_Occurred())
+        return NULL;
+    return PyLong_FromLongLong(tf_py_signals_interrupt_at(look));
+}
+
 static PyMethodDef functions[] = {
     {"get_num_threads", get_num_threads, METH_NOARGS,
      "get_num_threads()\n--\n\nThe most threads that one operation uses."},
     {"set_num_threads", set_num_threads, METH_O,
      "set_num_threads(threads, /)\n--\n\nSet the most threads that one operation uses."},
     {"cpu_count", cpu_count, METH_NOARGS, NULL},
+    {"free_memory", free_memory, METH_NOARGS, NULL},
     {"simd_variants", simd_variants, METH_NOARGS, NULL},
     {"get_simd", get_simd, METH_NOARGS, NULL},
     {"set_simd", set_simd, METH_O, NULL},
@@ -96,11 +109,13 @@ static PyMethodDef functions[] = {
     {"swap_rows_worth_routing", swap_rows_worth_routing, METH_O, NULL},
     {"audit_start", audit_start, METH_O, NULL},
     {"audit_stop", audit_stop, METH_NOARGS, NULL},
+    {"interrupt_at_look", interrupt_at_look, METH_O, NULL},
     {0},
 };
 
 int tf_py_config_init(PyObject *module) {
-    if (PyModule_AddStringConstant(module, "C_COMPILER", __VERSION__) < 0)
+    if (tf_py_signals_init() < 0 ||
+        PyModule_AddStringConstant(module, "C_COMPILER", __VERSION__) < 0)
         return -1;
     return PyModule_AddFunctions(module, functions);
 }

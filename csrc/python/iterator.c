@@ -2,6 +2,7 @@
 #include "python/cell.h"
 #include "python/module.h"
 #include "python/objects.h"
+#include "python/signals.h"
 
 typedef struct {
     PyObject_HEAD
@@ -33,7 +34,8 @@ static void iterator_dealloc(PyObject *object) {
 
 static PyObject *iterator_next(PyObject *object) {
     iterator_object *self = (iterator_object *)object;
-    if (self->next == self->length)
+    /* A consumer such as sum or list runs no bytecode. A handler may itself advance this. */
+    if (tf_py_signals_handle_at(self->next) < 0 || self->next == self->length)
         return NULL;
     int64_t row = self->next++;
     return self->table ? (PyObject *)tf_py_row_new(self->table, row)

@@ -3,6 +3,7 @@
 #include "python/construct.h"
 #include "python/module.h"
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/stand_ins.h"
 #include "python/subset.h"
 
@@ -14,10 +15,11 @@ static tf_py_table *hold_table(PyObject *frame) {
     return (tf_py_table *)Py_NewRef(((tf_py_frame *)frame)->table);
 }
 
-/* The first row from `start` that holds the one value of `wanted`, or the length. */
+/* The first row from `start` that holds the one value of `wanted`, or the length; or -1. */
 static int64_t scan(const tf_column *labels, const tf_column *wanted, int64_t start) {
-    while (start < labels->length && tf_cells_compare(labels, start, wanted, 0) != 0)
-        start++;
+    for (; start < labels->length && tf_cells_compare(labels, start, wanted, 0) != 0; start++)
+        if (tf_py_signals_handle_at(start) < 0)
+            return -1;
     return start;
 }
 
@@ -43,6 +45,8 @@ static int64_t find_label(const tf_py_table *table, PyObject *label) {
     bool found = row >= 0 && row < table->n_rows;
     int64_t again = found && labels ? scan(labels, wanted, row + 1) : table->n_rows;
     tf_column_release(wanted);
+    if (labels && (row < 0 || again < 0))
+        return -1;
     if (!found)
         PyErr_Format(PyExc_KeyError, "no row is labelled %.200R", label);
     else if (again < table->n_rows)

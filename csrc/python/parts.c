@@ -43,7 +43,9 @@ static PyObject *column_parts(PyObject *Py_UNUSED(module), PyObject *argument) {
     if (!whole)
         return NULL;
     tf_error error;
+    PyThreadState *state = tf_py_unlock(whole->offset > 0 ? whole->length : 0);
     tf_column *column = tf_column_trim(whole, &error);
+    tf_py_relock(state);
     if (!column)
         return tf_py_raise(&error);
     PyObject *parts =

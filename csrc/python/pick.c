@@ -66,7 +66,10 @@ tf_py_table *tf_py_table_take(const tf_py_table *table, const int64_t *positions
 /* The selection needs clearing only if this succeeds. */
 static int select_rows(tf_selection *selection, const tf_column *mask) {
     tf_error error;
-    if (tf_selection_init(selection, mask, &error) == TF_OK)
+    PyThreadState *state = tf_py_unlock(mask->length / 64);
+    tf_status status = tf_selection_init(selection, mask, &error);
+    tf_py_relock(state);
+    if (status == TF_OK)
         return 0;
     tf_selection_clear(selection);
     tf_py_raise(&error);

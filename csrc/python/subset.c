@@ -1,6 +1,7 @@
 /* Slices, masks and positions; take, head and tail. */
 #include "python/subset.h"
 
+#include "column/positions.h"
 #include "python/construct.h"
 #include "python/module.h"
 #include "python/numpy_api.h"
@@ -47,6 +48,18 @@ int64_t tf_py_position(PyObject *key, int64_t length, const char *things) {
     return -1;
 }
 
+/* Ends tf_py_unlock around a kernel that gave `positions`, and takes over those. */
+static PyObject *pick_positions(contents from, PyThreadState *state, tf_buffer *positions,
+                                const tf_error *error) {
+    tf_py_relock(state);
+    if (!positions)
+        return tf_py_raise(error);
+    PyObject *result =
+        pick_from(from, &(tf_py_rows){positions->size / 8, .positions = tf_buffer_host(positions)});
+    tf_buffer_release(positions);
+    return result;
+}
+
 static PyObject *by_slice(contents from, PyObject *slice) {
     Py_ssize_t start = 0, stop = 0, step = 0;
     if (PySlice_Unpack(slice, &start, &stop, &step) < 0)
@@ -55,32 +68,8 @@ static PyObject *by_slice(contents from, PyObject *slice) {
     if (step == 1 || count <= 1)
         return pick_from(from, &(tf_py_rows){count, .start = count ? start : 0});
     tf_error error;
-    tf_buffer *buffer = tf_buffer_new(count, 8, &error);
-    if (!buffer)
-        return tf_py_raise(&error);
-    int64_t *positions = tf_buffer_host(buffer);
-    for (int64_t i = 0; i < count; i++)
-        positions[i] = start + i * step;
-    PyObject *result = pick_from(from, &(tf_py_rows){count, .positions = positions});
-    tf_buffer_release(buffer);
-    return result;
-}
-
-/* Copies as it checks: the column may be a view of an array that another thread can write. */
-static int read_positions(const tf_column *column, int64_t length, int64_t *positions) {
-    bool is_signed = tf_type_is_signed(column->type->id);
-    for (int64_t i = 0; i < column->length; i++) {
-        int64_t given = tf_column_integer(column, i);
-        positions[i] = given < 0 && is_signed ? given + length : given;
-        if (TF_UNLIKELY((uint64_t)positions[i] >= (uint64_t)length)) {
-            PyErr_Format(PyExc_IndexError,
-                         is_signed ? "position %lld is out of range for %lld rows"
-                                   : "position %llu is out of range for %lld rows",
-                         (long long)given, (long long)length);
-            return -1;
-        }
-    }
-    return 0;
+    PyThreadState *state = tf_py_unlock(count);
+    return pick_positions(from, state, tf_positions_spaced(start, step, count, &error), &error);
 }
 
 static PyObject *by_positions(contents from, const tf_column *column) {
@@ -94,15 +83,8 @@ static PyObject *by_positions(contents from, const tf_column *column) {
                             tf_type_name(column->type->id),
                             column->type->id == TF_BOOL ? "; a mask goes in []" : "");
     tf_error error;
-    tf_buffer *buffer = tf_buffer_new(column->length, 8, &error);
-    if (!buffer)
-        return tf_py_raise(&error);
-    int64_t *positions = tf_buffer_host(buffer);
-    PyObject *result = read_positions(column, from.length, positions) < 0
-                           ? NULL
-                           : pick_from(from, &(tf_py_rows){column->length, .positions = positions});
-    tf_buffer_release(buffer);
-    return result;
+    PyThreadState *state = tf_py_unlock(column->length);
+    return pick_positions(from, state, tf_positions_checked(column, from.length, &error), &error);
 }
 
 static PyObject *by_mask(contents from, const tf_column *mask) {

@@ -58,7 +58,7 @@ static PyObject *rows_present(PyObject *Py_UNUSED(module), PyObject *args) {
     tf_error error;
     tf_py_table *table = hold_table(frame);
     Py_ssize_t n_columns = Py_SIZE(table);
-    PyThreadState *state = tf_py_unlock(table->n_rows / 64);
+    PyThreadState *state = tf_py_unlock(table->n_rows / 64 * n_columns);
     tf_column *present = tf_columns_present(table->columns, n_columns, table->n_rows, all, &error);
     PyObject *mask = tf_py_relock_column(state, present, &error);
     Py_DECREF(table);
@@ -157,8 +157,12 @@ static PyObject *explode_mismatch(PyObject *Py_UNUSED(module), PyObject *args) {
     if (a->length != b->length)
         return raise_unequal_lengths();
     PyThreadState *state = tf_py_unlock(a->length);
-    int64_t row = tf_explode_mismatch(a, b);
+    tf_error error;
+    int64_t row = 0;
+    tf_status status = tf_explode_mismatch(a, b, &row, &error);
     tf_py_relock(state);
+    if (status)
+        return tf_py_raise(&error);
     return row < 0 ? Py_NewRef(Py_None) : PyLong_FromLongLong(row);
 }
 

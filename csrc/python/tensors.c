@@ -1,6 +1,7 @@
 /* The arrays that become tensors. Each is new, so that its tensor may be written to. */
 #include "python/module.h"
 
+#include "base/lookout.h"
 #include "column/take.h"
 #include "python/buffers.h"
 #include "python/dtype.h"
@@ -40,6 +41,16 @@ static PyArrayObject *array_new(layout shape) {
     if (!base || PyArray_SetBaseObject((PyArrayObject *)array, base) < 0)
         Py_CLEAR(array);
     return (PyArrayObject *)array;
+}
+
+/* Ends tf_py_unlock around a kernel that filled `array`, and takes that over. */
+static PyObject *relock_array(PyThreadState *state, PyArrayObject *array, tf_status status,
+                              const tf_error *error) {
+    tf_py_relock(state);
+    if (status == TF_OK)
+        return (PyObject *)array;
+    Py_DECREF(array);
+    return tf_py_raise(error);
 }
 
 static int read_layout(PyObject *object, layout *shape) {
@@ -86,14 +97,15 @@ static PyObject *stack_into_array(const tf_stack *stack, PyObject *names) {
     if (!array)
         return NULL;
     tf_stack_cell overflow;
+    tf_error error;
     PyThreadState *state = tf_py_unlock(stack->n_rows * stack->n_columns);
-    bool fits = tf_stack_write(stack, PyArray_DATA(array), &overflow);
-    tf_py_relock(state);
-    if (!fits) {
+    tf_status status = tf_stack_write(stack, PyArray_DATA(array), &overflow, &error);
+    PyObject *filled = relock_array(state, array, status, &error);
+    if (filled && overflow.row >= 0) {
         raise_overflow(stack, overflow, names);
-        Py_CLEAR(array);
+        Py_CLEAR(filled);
     }
-    return (PyObject *)array;
+    return filled;
 }
 
 static PyObject *stack_columns(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -177,15 +189,15 @@ static PyObject *gather_array(PyObject *source, const batch *rows) {
     if (!array)
         return NULL;
     const char *from = PyArray_DATA((PyArrayObject *)source);
+    void *to = PyArray_DATA(array);
     int64_t row_size = shape.sizes[1] * shape.width;
+    tf_error error;
     PyThreadState *state = tf_py_unlock(rows->count * shape.sizes[1]);
-    if (rows->positions)
-        tf_gather_rows(from, row_size, rows->positions, rows->count, PyArray_DATA(array));
-    else
-        memcpy(PyArray_DATA(array), from + rows->start * row_size,
-               (size_t)(rows->count * row_size));
-    tf_py_relock(state);
-    return (PyObject *)array;
+    tf_status status =
+        rows->positions
+            ? tf_gather_rows(from, row_size, rows->positions, rows->count, to, &error)
+            : tf_lookout_copy(to, from + rows->start * row_size, rows->count * row_size, &error);
+    return relock_array(state, array, status, &error);
 }
 
 static PyObject *gather_each(PyObject *parts, const batch *rows) {
@@ -210,6 +222,14 @@ static int check_span(long long n_rows, long long start, long long stop) {
     return -1;
 }
 
+static int permute(int64_t n_rows, uint64_t seed, int64_t start, int64_t count, int64_t *rows) {
+    tf_error error;
+    PyThreadState *state = tf_py_unlock(count);
+    tf_status status = tf_permutation_read(n_rows, seed, start, count, rows, &error);
+    tf_py_relock(state);
+    return status ? (tf_py_raise(&error), -1) : 0;
+}
+
 static PyObject *shuffled_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     long long n_rows = 0, start = 0, stop = 0;
     unsigned long long seed = 0;
@@ -217,8 +237,8 @@ static PyObject *shuffled_rows(PyObject *Py_UNUSED(module), PyObject *args) {
         check_span(n_rows, start, stop) < 0)
         return NULL;
     PyArrayObject *rows = array_new((layout){NPY_INT64, 1, 8, {stop - start, 1}});
-    if (rows)
-        tf_permutation_read(n_rows, seed, start, stop - start, PyArray_DATA(rows));
+    if (rows && permute(n_rows, seed, start, stop - start, PyArray_DATA(rows)) < 0)
+        Py_CLEAR(rows);
     return (PyObject *)rows;
 }
 
@@ -239,9 +259,9 @@ static PyObject *gather_batch(PyObject *Py_UNUSED(module), PyObject *args) {
     int64_t *positions = tf_alloc(rows.count, 8, &error);
     if (!positions)
         return tf_py_raise(&error);
-    tf_permutation_read(n_rows, key, start, rows.count, positions);
     rows.positions = positions;
-    PyObject *gathered = gather_each(parts, &rows);
+    PyObject *gathered =
+        permute(n_rows, key, start, rows.count, positions) < 0 ? NULL : gather_each(parts, &rows);
     tf_free(positions);
     return gathered;
 }
@@ -268,10 +288,10 @@ static PyObject *pad_lists(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     tf_padding padding = {
         offsets, PyArray_DATA((PyArrayObject *)items), lists->length, shape.width, length, filler};
+    tf_error error;
     PyThreadState *state = tf_py_unlock(lists->length * length);
-    tf_gather_padded(&padding, PyArray_DATA(array));
-    tf_py_relock(state);
-    return (PyObject *)array;
+    return relock_array(state, array, tf_gather_padded(&padding, PyArray_DATA(array), &error),
+                        &error);
 }
 
 static PyMethodDef functions[] = {

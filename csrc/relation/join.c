@@ -9,6 +9,7 @@
 enum {
     LOOKUP_COST = 4, /* of a key */
     PAIR_COST = 2,
+    MANY_MATCHES = 256, /* of a row; a chunk of rows with fewer is soon done */
 };
 
 typedef struct {
@@ -53,9 +54,11 @@ static void give_firsts(void *context, tf_block block, tf_word *words, bool *val
 /* Leaves the groups for the caller to clear. */
 static tf_column *look_up(lookup *self, const tf_keys *right, tf_type_id type, tf_filler *filler,
                           tf_progress *progress, tf_error *error) {
-    if (tf_groups_build(&self->groups, right, self->left, progress, error))
+    int64_t length = self->left->length;
+    if (tf_limits_require((double)length * tf_type_plain(type)->width, "matching", length, error) ||
+        tf_groups_build(&self->groups, right, self->left, progress, error))
         return NULL;
-    return tf_column_fill(tf_type_plain(type), self->left->length, filler, self,
+    return tf_column_fill(tf_type_plain(type), length, filler, self,
                           LOOKUP_COST * (double)right->count, progress, error);
 }
 
@@ -103,7 +106,7 @@ static tf_status pair_once(const tf_column *found, bool keep_left, tf_pair_bytes
     if (tf_selection_init(&matched, pairs->left, error) == TF_OK)
         pairs->right = tf_column_filter(found, &matched, error);
     tf_selection_clear(&matched);
-    return pairs->right ? TF_OK : TF_MEMORY_ERROR;
+    return pairs->right ? TF_OK : error->status;
 }
 
 typedef struct {
@@ -138,6 +141,8 @@ static void expand_chunk(void *context, int64_t chunk) {
             self->left[at] = row;
             self->right[at] = match[i];
         }
+        if (TF_UNLIKELY(count > MANY_MATCHES) && tf_lookout_stops_task())
+            return;
     }
 }
 

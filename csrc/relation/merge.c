@@ -42,7 +42,9 @@ static void merge_pair(void *context, int64_t index) {
     int64_t right = middle, end = tf_min(self->count, middle + self->width);
     if (right < end && !precedes(self, self->from[right], self->from[right - 1]))
         middle = right = end; /* already in order, as runs of equal keys are */
-    for (int64_t place = left; place < end; place++) {
+    for (int64_t first = left, place = left; place < end; place++) {
+        if (tf_stretch_ends(place - first) && tf_lookout_stops_task())
+            return;
         bool from_right =
             left == middle || (right < end && precedes(self, self->from[right], self->from[left]));
         self->to[place] = self->from[from_right ? right++ : left++];
@@ -57,9 +59,8 @@ static tf_status merge_all(job *self, tf_keyed *items, tf_progress *progress, tf
         self->to = self->from;
         self->from = merged;
     }
-    if (self->from != items)
-        memcpy(items, self->from, (size_t)self->count * sizeof *items);
-    return TF_OK;
+    int64_t size = self->from == items ? 0 : self->count * (int64_t)sizeof *items;
+    return tf_lookout_copy(items, self->from, size, error);
 }
 
 tf_status tf_merge_sort(const tf_order *order, int64_t first_key, tf_keyed *items, int64_t count,

@@ -43,15 +43,16 @@ tf_column *tf_moments_merge(const tf_groups *groups, const tf_column *moments, t
     tf_column *merged = tf_moments_new(groups->count, error);
     if (!merged)
         return NULL;
-    memset(tf_buffer_host(merged->values), 0, (size_t)merged->values->size);
+    tf_status status = tf_lookout_zero(tf_buffer_host(merged->values), merged->values->size, error);
     int64_t spare[TF_BLOCK];
-    for (int64_t start = 0; start < moments->length; start += TF_BLOCK) {
+    for (int64_t start = 0; status == TF_OK && start < moments->length; start += TF_BLOCK) {
         tf_block block = tf_block_at(start, moments->length);
         const int64_t *ids = tf_groups_read(groups, block, spare);
         for (int64_t i = 0; i < block.count; i++) {
             tf_moments later = tf_moments_load(moments, start + i);
             tf_moments_store(merged, ids[i], merge(tf_moments_load(merged, ids[i]), later));
         }
+        status = tf_lookout_glance(error);
     }
-    return merged;
+    return tf_column_or_release(merged, status);
 }

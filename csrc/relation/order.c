@@ -5,6 +5,7 @@
  */
 #include "relation/order.h"
 
+#include "base/limits.h"
 #include "relation/merge.h"
 
 enum {
@@ -94,8 +95,10 @@ static tf_status break_ties(const run *self, int64_t start, int64_t end, tf_prog
                     .stage = self->stage + !more_text,
                     .at = more_text ? self->at + TEXT_STEP : 0,
                     .depth = self->depth + 1};
-        if (ties.count > 1 && ties.stage < self->sorter->end)
+        if (ties.count > 1 && ties.stage < self->sorter->end) {
             TF_TRY(sort_run(&ties, progress, error));
+            TF_TRY(start / TF_STRETCH == stop / TF_STRETCH ? TF_OK : tf_lookout_check(error));
+        }
     }
     return TF_OK;
 }
@@ -229,13 +232,15 @@ static tf_status list_rows(const run *sorted, tf_buffer **rows, tf_progress *pro
 
 static tf_status sort_by_code(const tf_order *order, tf_code code, tf_buffer **rows,
                               tf_progress *progress, tf_error *error) {
+    int64_t length = order->keys.length;
+    TF_TRY(tf_limits_require(2.0 * sizeof(tf_keyed) * (double)length, "sorting", length, error));
     tf_digit *digits = tf_alloc(2 * code.count, sizeof *digits, error);
     stage *stages = digits ? tf_alloc(2 * code.count, sizeof *stages, error) : NULL;
-    tf_buffer *items = stages ? tf_buffer_new(order->keys.length, sizeof(tf_keyed), error) : NULL;
+    tf_buffer *items = stages ? tf_buffer_new(length, sizeof(tf_keyed), error) : NULL;
     tf_status status = TF_MEMORY_ERROR;
     if (items) {
         sorter self = {order, stages, cut_stages(order, code, digits, stages)};
-        run all = {&self, tf_buffer_host(items), order->keys.length, .stage = stages};
+        run all = {&self, tf_buffer_host(items), length, .stage = stages};
         status = sort_run(&all, progress, error);
         if (status == TF_OK)
             status = list_rows(&all, rows, progress, error);

@@ -178,8 +178,11 @@ static tf_column *take_rows(const tf_tally *tally, int64_t n_groups, tf_progress
 
 static tf_column *list_moments(const tf_outcome *self, int64_t n_groups, tf_error *error) {
     tf_column *column = tf_moments_new(n_groups, error);
-    for (int64_t group = 0; column && group < n_groups; group++)
+    for (int64_t group = 0; column && group < n_groups; group++) {
         tf_moments_store(column, group, moments_at(self, group));
+        if (tf_stretch_ends(group))
+            column = tf_column_or_release(column, tf_lookout_check(error));
+    }
     return column;
 }
 

@@ -39,6 +39,8 @@ static tf_word quantile_of(const job *self, uint64_t *words, int64_t count, tf_r
     double position = self->fraction * (double)(count - 1);
     int64_t rank = (int64_t)position;
     tf_select(words, count, rank, random);
+    if (count > TF_STRETCH && tf_lookout_stops_task())
+        return (tf_word){0};
     uint64_t next = words[count - 1], most = words[rank];
     for (int64_t i = rank + 1; i < count; i++) {
         next = words[i] < next ? words[i] : next;

@@ -15,16 +15,26 @@ enum {
     BRACKET_COST = 1, /* of a row */
 };
 
-/* Moves the words below `bound` to the front, and returns how many they are. */
-static int64_t partition(uint64_t *words, int64_t count, uint64_t bound) {
-    int64_t below = 0;
-    for (int64_t i = 0; i < count; i++) {
+TF_INLINE int64_t partition_some(uint64_t *words, int64_t start, int64_t end, uint64_t bound,
+                                 int64_t below) {
+    for (int64_t i = start; i < end; i++) {
         uint64_t word = words[i];
         words[i] = words[below];
         words[below] = word;
         below += word < bound;
     }
     return below;
+}
+
+/* Moves the words below `bound` to the front, and returns how many they are; or -1 if stopped. */
+TF_INLINE int64_t partition(uint64_t *words, int64_t count, uint64_t bound) {
+    int64_t below = 0, start = 0;
+    for (; TF_UNLIKELY(count - start > TF_STRETCH); start += TF_STRETCH) {
+        if (tf_lookout_stops_task())
+            return -1;
+        below = partition_some(words, start, start + TF_STRETCH, bound, below);
+    }
+    return partition_some(words, start, count, bound, below);
 }
 
 static uint64_t any_of(const uint64_t *words, int64_t count, tf_random *random) {
@@ -49,6 +59,8 @@ void tf_select(uint64_t *words, int64_t count, int64_t rank, tf_random *random) 
             if (rank < below)
                 return;
         }
+        if (TF_UNLIKELY(below < 0))
+            return;
         if (rank < below) {
             count = below;
         } else {
@@ -67,7 +79,8 @@ typedef struct {
     const tf_column *column;
     uint64_t low, high;
     uint64_t *between; /* the ordinals strictly between them, in any order */
-    int64_t room;
+    int64_t room, ranks[2];
+    uint64_t found[2]; /* the ordinals of those ranks */
     _Atomic int64_t n_between, below_low, up_to_low, up_to_high, nans;
 } bracket;
 
@@ -152,6 +165,11 @@ static uint64_t ordinal_of_rank(const bracket *self, int64_t rank) {
     return self->between[place];
 }
 
+static void find_rank(void *context, int64_t which) {
+    bracket *self = context;
+    self->found[which] = ordinal_of_rank(self, self->ranks[which]);
+}
+
 tf_status tf_select_neighbours(const tf_column *column, tf_neighbours *neighbours,
                                tf_progress *progress, tf_error *error) {
     int64_t count = column->length - column->null_count, rank = neighbours->rank;
@@ -168,10 +186,14 @@ tf_status tf_select_neighbours(const tf_column *column, tf_neighbours *neighbour
                         BRACKET_COST * TF_CHUNK, error);
     int64_t next = tf_min(rank + 1, count - 1);
     if (status == TF_OK && self.n_between <= self.room && rank >= self.below_low &&
-        next < self.up_to_high)
+        next < self.up_to_high) {
+        self.ranks[0] = rank;
+        self.ranks[1] = next;
+        status = tf_pool_try_alone(find_rank, &self, 2, error);
         *neighbours =
             (tf_neighbours){rank, true, tf_type_is_float(column->type->id) && self.nans > 0,
-                            ordinal_of_rank(&self, rank), ordinal_of_rank(&self, next)};
+                            self.found[0], self.found[1]};
+    }
     tf_buffer_release(between);
     return status;
 }

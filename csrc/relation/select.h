@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "relation/block.h"
 
-/* Puts at `rank` what sorting would, with nothing less after it. */
+/* Puts at `rank` what sorting would, with nothing less after it; unless its task is stopped. */
 void tf_select(uint64_t *words, int64_t count, int64_t rank, tf_random *random);
 
 typedef struct {

@@ -92,12 +92,18 @@ static void tally_share(void *context, int64_t task) {
     int64_t first = self->groups->count * share / self->n_shares;
     int64_t count = self->groups->count * (share + 1) / self->n_shares - first;
     for (const tf_tally *tally = self->tallies; tally < self->tallies + self->n_tallies; tally++)
-        if (tally->kind != TF_TALLY_PLACE)
-            memset(totals_of(self, tally, lane, first), 0,
-                   (size_t)(count * tf_step_bytes(tally->kind)));
+        for (int64_t done = 0; tally->kind != TF_TALLY_PLACE && done < count; done += TF_STRETCH) {
+            if (done > 0 && tf_lookout_stops_task())
+                return;
+            memset(totals_of(self, tally, lane, first + done), 0,
+                   (size_t)(tf_min(TF_STRETCH, count - done) * tf_step_bytes(tally->kind)));
+        }
     int64_t end = tf_min(self->groups->keys.length, (lane + 1) * self->lane_rows);
-    for (int64_t start = lane * self->lane_rows; start < end && !self->refuted; start += TF_BLOCK)
+    for (int64_t start = lane * self->lane_rows; start < end && !self->refuted; start += TF_BLOCK) {
         tally_block(self, lane, (span){first, first + count - 1}, tf_block_at(start, end));
+        if (tf_stretch_ends(start + TF_BLOCK - 1) && tf_lookout_stops_task())
+            return;
+    }
 }
 
 static tf_status run_lanes(job *self, tf_progress *progress, tf_error *error) {
@@ -150,6 +156,8 @@ static tf_status list_members(job *self, tf_members *members, tf_progress *progr
             *total = place;
             place += count;
         }
+        if (tf_stretch_ends(group))
+            TF_TRY(tf_lookout_check(error));
     }
     offsets[self->groups->count] = place;
     members->items = tf_buffer_new(place, 8, error);

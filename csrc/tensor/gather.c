@@ -68,10 +68,10 @@ static void gather_task(void *context, int64_t task) {
     gather(*job, task, job->row_size);
 }
 
-void tf_gather_rows(const void *from, int64_t row_size, const int64_t *positions, int64_t count,
-                    void *to) {
+tf_status tf_gather_rows(const void *from, int64_t row_size, const int64_t *positions,
+                         int64_t count, void *to, tf_error *error) {
     gather_job job = {from, row_size, positions, count, rows_in_task(row_size), to};
-    tf_pool_run(gather_task, &job, tf_pieces(count, job.task_rows));
+    return tf_pool_try(gather_task, &job, tf_pieces(count, job.task_rows), error);
 }
 
 /* ---- From lists ---- */
@@ -104,7 +104,7 @@ static void pad_task(void *context, int64_t task) {
             pad(*job, task, size);
 }
 
-void tf_gather_padded(const tf_padding *lists, void *to) {
+tf_status tf_gather_padded(const tf_padding *lists, void *to, tf_error *error) {
     pad_job job = {*lists, rows_in_task(lists->length * lists->item_size), to};
-    tf_pool_run(pad_task, &job, tf_pieces(lists->n_rows, job.task_rows));
+    return tf_pool_try(pad_task, &job, tf_pieces(lists->n_rows, job.task_rows), error);
 }

@@ -2,11 +2,11 @@
 #ifndef TF_TENSOR_GATHER_H
 #define TF_TENSOR_GATHER_H
 
-#include "base/compiler.h"
+#include "base/error.h"
 
 /* The rows of a row-major matrix at `positions`, which must exist. */
-void tf_gather_rows(const void *from, int64_t row_size, const int64_t *positions, int64_t count,
-                    void *to);
+tf_status tf_gather_rows(const void *from, int64_t row_size, const int64_t *positions,
+                         int64_t count, void *to, tf_error *error);
 
 typedef struct {
     const int64_t *offsets; /* n_rows + 1 */
@@ -17,6 +17,6 @@ typedef struct {
 } tf_padding;
 
 /* A row for each list: its first items, and then fillers. */
-void tf_gather_padded(const tf_padding *lists, void *to);
+tf_status tf_gather_padded(const tf_padding *lists, void *to, tf_error *error);
 
 #endif

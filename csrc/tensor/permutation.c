@@ -6,6 +6,7 @@
 #include "tensor/permutation.h"
 
 #include "base/cpu.h"
+#include "base/lookout.h"
 #include "base/random.h"
 
 enum {
@@ -66,12 +67,17 @@ TF_INLINE void find_rows(const grid *on, int64_t start, int64_t count, int64_t *
 TF_DISPATCH(dispatch, find_rows, (const grid *on, int64_t start, int64_t count, int64_t *rows),
             (on, start, count, rows))
 
-void tf_permutation_read(int64_t n_rows, uint64_t seed, int64_t start, int64_t count,
-                         int64_t *rows) {
+tf_status tf_permutation_read(int64_t n_rows, uint64_t seed, int64_t start, int64_t count,
+                              int64_t *rows, tf_error *error) {
     assert(n_rows <= TF_PERMUTATION_MOST_ROWS && start >= 0 && count <= n_rows - start);
     const grid on = grid_for(n_rows, seed);
-    dispatch(&on, start, count, rows);
-    for (int64_t i = 0; i < count; i++)
-        while (TF_UNLIKELY(rows[i] >= n_rows))
-            scramble(&on, &rows[i], 1);
+    for (int64_t done = 0; done < count; done += TF_STRETCH) {
+        int64_t end = tf_min(count, done + TF_STRETCH);
+        TF_TRY(tf_lookout_glance(error));
+        dispatch(&on, start + done, end - done, rows + done);
+        for (int64_t i = done; i < end; i++)
+            while (TF_UNLIKELY(rows[i] >= n_rows))
+                scramble(&on, &rows[i], 1);
+    }
+    return TF_OK;
 }

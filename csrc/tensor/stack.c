@@ -200,12 +200,16 @@ static void write_rows(void *context, int64_t task) {
                     write_tile(job, start, tf_min(TILE_ROWS, end - start), first, width);
 }
 
-bool tf_stack_write(const tf_stack *stack, void *matrix, tf_stack_cell *overflow) {
+tf_status tf_stack_write(const tf_stack *stack, void *matrix, tf_stack_cell *overflow,
+                         tf_error *error) {
+    *overflow = (tf_stack_cell){-1, -1};
     if (stack->n_columns == 0)
-        return true;
+        return TF_OK;
     int64_t task_rows = TILE_ROWS * tf_pieces(TASK_CELLS, TILE_ROWS * stack->n_columns);
     stack_job job = {*stack, matrix, tf_stack_width(stack->id), task_rows, INT64_MAX};
-    tf_pool_run(write_rows, &job, tf_pieces(stack->n_rows, task_rows));
-    *overflow = (tf_stack_cell){job.overflow / stack->n_columns, job.overflow % stack->n_columns};
-    return job.overflow == INT64_MAX;
+    TF_TRY(tf_pool_try(write_rows, &job, tf_pieces(stack->n_rows, task_rows), error));
+    if (job.overflow < INT64_MAX)
+        *overflow =
+            (tf_stack_cell){job.overflow / stack->n_columns, job.overflow % stack->n_columns};
+    return TF_OK;
 }

@@ -26,7 +26,8 @@ TF_INLINE bool tf_stack_takes(tf_type_id matrix, tf_type_id column) {
            (tf_type_is_float(matrix) && tf_type_is_numeric(column));
 }
 
-/* Fills `matrix`. False if a finite value became infinite; `overflow` is then the first such. */
-bool tf_stack_write(const tf_stack *stack, void *matrix, tf_stack_cell *overflow);
+/* Fills `matrix`. `overflow` is the first finite value that became infinite, or has the row -1. */
+tf_status tf_stack_write(const tf_stack *stack, void *matrix, tf_stack_cell *overflow,
+                         tf_error *error);
 
 #endif

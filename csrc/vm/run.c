@@ -136,14 +136,15 @@ tf_status tf_program_run(tf_run *run, tf_error *error) {
     for (int64_t i = 0; run->sinks && i < (int64_t)program->n_outputs * TF_RUN_TASKS; i++)
         tf_sink_rewind(&run->sinks[i]);
 
+    tf_status status = TF_OK;
     if (run->serial)
         for (int64_t i = 0; i < n_tasks; i++)
             run_task(&shared, i);
     else
-        tf_pool_run(run_task, &shared, n_tasks);
+        status = tf_pool_try(run_task, &shared, n_tasks, error);
     if (shared.spares)
         tf_arena_spares_clear(shared.spares);
-    if (shared.failed)
+    if (status || shared.failed)
         return error->status;
     run->end = tf_min(run->end, run->start + shared.n_tasks * program->task_rows);
     for (int i = 0; run->sinks && i < program->n_outputs; i++)

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "python/numpy_api.h"
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/temporal.h"
 
 typedef enum {
@@ -236,7 +237,7 @@ static int fill(PyObject **objects, const recipe *root, PyObject *outputs, PyArr
             rows[i] < 0 || rows[i] >= n_rows ? Py_NewRef(Py_None) : box(root, rows[i], recent);
         if (value)
             Py_XSETREF(objects[i], value);
-        status = !value ? -1 : i % 65536 == 65535 ? PyErr_CheckSignals() : 0;
+        status = !value ? -1 : tf_py_signals_handle_at(i);
     }
     if (was_collecting)
         PyGC_Enable();

@@ -7,6 +7,7 @@
 #include "python/module.h"
 #include "python/numpy_api.h"
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/temporal.h"
 
 enum { MOST_CLASSES = 16, ROWS_AHEAD = 12 };
@@ -57,7 +58,8 @@ static bool has_like_items(part *lists, PyObject *list) {
 
 static int pad(tf_py_builder *builder, int64_t length) {
     while (builder->length < length)
-        if (tf_py_builder_append_any(builder, Py_None) < 0)
+        if (tf_py_signals_handle_at(builder->length) < 0 ||
+            tf_py_builder_append_any(builder, Py_None) < 0)
             return -1;
     return 0;
 }
@@ -89,6 +91,8 @@ static outcome take_all(splitter *self, PyArrayObject *array) {
         PyObject *value = Py_XNewRef(*(PyObject **)PyArray_GETPTR1(array, row));
         result = value ? take(self, row, value) : REFUSED;
         Py_XDECREF(value);
+        if (result == TAKEN && tf_py_signals_handle_at(row) < 0)
+            return FAILED;
     }
     return result;
 }

@@ -2,6 +2,7 @@
 #include "python/builder/node.h"
 
 #include "python/cell.h"
+#include "python/signals.h"
 
 static int append_cell(tf_py_node *node, const tf_column *column, int64_t row);
 
@@ -39,6 +40,8 @@ static int append_items(tf_py_node *node, const tf_column *column, int64_t row) 
 
 static int append_cell(tf_py_node *node, const tf_column *column, int64_t row) {
     tf_type_id id = column->type->id;
+    if (tf_py_signals_handle_at(row) < 0)
+        return -1;
     if (!tf_column_is_valid(column, row))
         return tf_py_node_append_null(node);
     if (tf_py_node_prepare(node, node->id) < 0)
@@ -62,7 +65,9 @@ tf_column *tf_py_column_convert(const tf_column *column, const tf_type *type, Py
         return tf_column_retain(column);
     if (column->null_count == column->length) {
         tf_error error;
+        PyThreadState *state = tf_py_unlock(column->length);
         tf_column *nulls = tf_column_nulls(type, column->length, &error);
+        tf_py_relock(state);
         return nulls ? nulls : tf_py_raise(&error);
     }
     tf_py_builder builder;

@@ -1,6 +1,8 @@
 /* Lists, tuples and dicts, into lists, structs and maps. */
 #include "python/builder/node.h"
 
+#include "python/signals.h"
+
 /* One level is left for the frame that will hold the column. */
 enum { MOST_DEPTH = TF_TYPE_MOST_DEPTH - 1 };
 
@@ -34,10 +36,19 @@ int tf_py_node_end_row(tf_py_node *node) {
     return 0;
 }
 
+/* Signals are handled by the builder's length, which counts the items of short lists too. */
 int tf_py_builder_extend(tf_py_builder *builder, PyObject *sequence) {
     Py_ssize_t size = Py_SIZE(sequence);
-    for (Py_ssize_t i = 0; i < size; i++) {
-        if (tf_py_builder_append(builder, PySequence_Fast_GET_ITEM(sequence, i)) < 0)
+    for (Py_ssize_t i = 0; i < size;) {
+        Py_ssize_t end =
+            tf_min(size, i + TF_PY_SIGNAL_ROWS - (builder->length & (TF_PY_SIGNAL_ROWS - 1)));
+        for (; i < end; i++) {
+            if (tf_py_builder_append(builder, PySequence_Fast_GET_ITEM(sequence, i)) < 0)
+                return -1;
+            if (TF_UNLIKELY(Py_SIZE(sequence) != size))
+                return changed("list");
+        }
+        if (tf_py_signals_handle_at(builder->length - 1) < 0)
             return -1;
         if (TF_UNLIKELY(Py_SIZE(sequence) != size))
             return changed("list");
@@ -194,7 +205,7 @@ int tf_py_node_append_dict(tf_py_node *node, PyObject *dict) {
         }
         Py_DECREF(key);
         Py_DECREF(value);
-        if (status < 0)
+        if (status < 0 || tf_py_signals_handle_at(i) < 0)
             return -1;
         if (PyDict_GET_SIZE(dict) != size || i == size)
             return changed("dict");
