@@ -1,8 +1,9 @@
 #include "base/buffer.h"
 
 #include "base/pages.h"
+#include "base/pool.h"
 
-#include <string.h>
+enum { HUGE_PAGE = 2 << 20, WORTH_TOUCHING = 128 << 20 };
 
 static const tf_buffer_observer *_Atomic observing;
 
@@ -71,11 +72,23 @@ tf_status tf_buffer_resize(tf_buffer **buffer, int64_t count, int64_t size, tf_e
     tf_buffer *resized = tf_buffer_new(count, size, error);
     if (!resized)
         return TF_MEMORY_ERROR;
-    if (old)
-        memcpy(resized->data, old->data, (size_t)tf_min(old->size, resized->size));
+    if (old && tf_lookout_copy(resized->data, old->data, tf_min(old->size, resized->size), error)) {
+        tf_buffer_release(resized);
+        return TF_STOPPED;
+    }
     tf_buffer_release(old);
     *buffer = resized;
     return TF_OK;
+}
+
+static void touch_page(void *data, int64_t page) {
+    ((char *)data)[page * HUGE_PAGE] = 0;
+}
+
+tf_status tf_buffer_touch(tf_buffer *buffer, tf_error *error) {
+    if (buffer->size < WORTH_TOUCHING)
+        return TF_OK;
+    return tf_pool_try(touch_page, buffer->data, tf_pieces(buffer->size, HUGE_PAGE), error);
 }
 
 tf_buffer *tf_buffer_retain(tf_buffer *buffer) {

@@ -28,6 +28,12 @@ tf_buffer *tf_buffer_wrap(const void *data, int64_t size, void (*release)(void *
 /* Replaces an unshared buffer (or NULL) by one of another size with the same leading bytes. */
 tf_status tf_buffer_resize(tf_buffer **buffer, int64_t count, int64_t size, tf_error *error);
 
+/*
+ * Call it before scattering writes all over a new buffer. The first few would each wait for the
+ * system to clear a huge page, and so for the whole buffer, with no chance to stop in between.
+ */
+TF_CHECKED tf_status tf_buffer_touch(tf_buffer *buffer, tf_error *error);
+
 /* Both accept NULL. */
 tf_buffer *tf_buffer_retain(tf_buffer *buffer);
 void tf_buffer_release(tf_buffer *buffer);

@@ -6,7 +6,7 @@
 
 enum {
     GLANCES_A_LOOK = 64,
-    PIECE_BYTES = 128 << 20, /* enough for memcpy to bypass the cache, as it would for the whole */
+    PIECE_BYTES = 32 << 20,
 };
 
 static const double SECONDS_BETWEEN_LOOKS = 0.1; /* a look may have to wait for the GIL */

@@ -232,7 +232,9 @@ tf_status tf_sort(tf_keyed *items, int64_t count, tf_progress *progress, tf_erro
     tf_buffer *spare = tf_buffer_new(count, sizeof *items, error);
     if (!spare)
         return TF_MEMORY_ERROR;
-    tf_status status = sort_with(items, tf_buffer_host(spare), count, progress, error);
+    tf_status status = progress ? tf_buffer_touch(spare, error) : TF_OK;
+    if (status == TF_OK)
+        status = sort_with(items, tf_buffer_host(spare), count, progress, error);
     tf_buffer_release(spare);
     return status;
 }

@@ -220,7 +220,8 @@ static tf_status carry_texts(job *self, tf_column *taken) {
     if (tf_pool_try(measure_texts, self, self->route->n_sources, self->error) == TF_OK)
         taken->data = tf_spans_allocate(self->starts, n_tiles, 1, self->error);
     self->bytes = taken->data ? tf_buffer_host(taken->data) : NULL;
-    tf_status status = !taken->data   ? self->error->status
+    tf_status status = !taken->data || tf_buffer_touch(taken->data, self->error)
+                           ? self->error->status
                        : self->uneven ? send_and_order(self, send_texts, order_texts)
                                       : send_and_order(self, send_codes, order_codes);
     tf_free(self->starts);
@@ -234,6 +235,7 @@ tf_status tf_carry(const tf_route *route, const tf_column *column, int64_t first
     taken->values = tf_buffer_new(route->count + text, width, error);
     if (!taken->values)
         return TF_MEMORY_ERROR;
+    TF_TRY(tf_buffer_touch(taken->values, error));
     job self = {route,
                 (const char *)tf_buffer_host(column->values) + first * width,
                 tf_buffer_host(taken->values),

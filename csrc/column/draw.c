@@ -104,7 +104,8 @@ static void shuffle_pile(void *context, int64_t pile) {
 }
 
 /* Free `places` afterwards. */
-static tf_status shuffle(draw_job *job, tf_error *error) {
+static tf_status shuffle(draw_job *job, tf_buffer *positions, tf_error *error) {
+    TF_TRY(tf_buffer_touch(positions, error));
     int64_t n_rows = job->draw.n_rows;
     job->hand_rows = tf_max(CHUNK, tf_pieces(n_rows, MOST_HANDS));
     job->n_hands = tf_pieces(n_rows, job->hand_rows);
@@ -135,7 +136,7 @@ tf_buffer *tf_draw_positions(tf_draw draw, tf_error *error) {
     draw_job job = {.draw = draw, .positions = tf_buffer_host(positions)};
     tf_status status = draw.replace
                            ? tf_pool_try(draw_freely, &job, tf_pieces(draw.count, CHUNK), error)
-                       : shuffled ? shuffle(&job, error)
+                       : shuffled ? shuffle(&job, positions, error)
                                   : draw_few(&job, error);
     tf_free(job.places);
     if (status == TF_OK)

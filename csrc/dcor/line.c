@@ -130,6 +130,7 @@ static tf_status build(tf_line *line, const tf_ordering *ordering, int64_t lengt
     line->buffer = tf_buffer_new(3 * n + length, 8, error);
     if (!line->buffer)
         return TF_MEMORY_ERROR;
+    TF_TRY(progress ? tf_buffer_touch(line->buffer, error) : TF_OK);
     line->marks = tf_buffer_host(line->buffer);
     line->rows = (int64_t *)(line->marks + n);
     line->places = line->rows + n;

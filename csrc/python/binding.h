@@ -25,17 +25,22 @@ PyObject *tf_py_call(const char *module, const char *function, const char *forma
 /* Kernels over fewer rows than this end before another thread could make use of the GIL. */
 enum { TF_PY_UNLOCK_ROWS = 1 << 14 };
 
+/* Whether the thread that has the GIL is in a kernel that kept it. */
+extern bool tf_py_kernel_has_gil;
+
 /*
- * Brackets a kernel over `rows` rows, releasing the GIL if that pays. A signal's handler may then
- * stop the kernel, and tf_py_raise raises what the handler did.
+ * Brackets a kernel over `rows` rows, releasing the GIL if that pays. Either way a signal's handler
+ * may run and stop the kernel, as a few rows may be long ones; tf_py_raise then raises its error.
  */
 TF_INLINE PyThreadState *tf_py_unlock(int64_t rows) {
-    return rows >= TF_PY_UNLOCK_ROWS ? PyEval_SaveThread() : NULL;
+    tf_py_kernel_has_gil = rows < TF_PY_UNLOCK_ROWS;
+    return tf_py_kernel_has_gil ? NULL : PyEval_SaveThread();
 }
 
 TF_INLINE void tf_py_relock(PyThreadState *state) {
     if (state)
         PyEval_RestoreThread(state);
+    tf_py_kernel_has_gil = false;
 }
 
 /* The parameters of a METH_FASTCALL | METH_KEYWORDS function. Keep it static. */

@@ -7,6 +7,8 @@
 /* Kept aside while the kernel cleans up, as releasing a foreign buffer may run Python code. */
 static _Thread_local PyObject *stopped_by;
 
+bool tf_py_kernel_has_gil;
+
 static int64_t looks, interrupted_look;
 
 int64_t tf_py_signals_interrupt_at(int64_t look) {
@@ -50,11 +52,13 @@ static int handle_in_kernel(void) {
 
 static bool look(void) {
     PyGILState_STATE before = PyGILState_Ensure();
-    bool released = before == PyGILState_UNLOCKED;
-    if (released && !stopped_by && handle_in_kernel() < 0)
+    bool kept = tf_py_kernel_has_gil, prepared = kept || before == PyGILState_UNLOCKED;
+    tf_py_kernel_has_gil = false;
+    if (prepared && !stopped_by && handle_in_kernel() < 0)
         stopped_by = tf_py_exception_take();
+    tf_py_kernel_has_gil = kept;
     PyGILState_Release(before);
-    return !released || !stopped_by;
+    return !prepared || !stopped_by;
 }
 
 int tf_py_signals_init(void) {

@@ -1,7 +1,7 @@
 /*
  * Python's signal handlers, run in the middle of long work. Python runs them on its main thread
- * alone, so that is the lookout (base/lookout.h). A kernel looks only while it has released the
- * GIL, since its caller is then already prepared for other Python code to run.
+ * alone, so that is the lookout (base/lookout.h). A kernel looks only within tf_py_unlock, or
+ * without the GIL, since its caller is then already prepared for other Python code to run.
  */
 #ifndef TF_PYTHON_SIGNALS_H
 #define TF_PYTHON_SIGNALS_H

@@ -12,8 +12,7 @@ static bool look(void *watcher, double fraction) {
     tf_py_watch *watch = watcher;
     tf_py_relock(watch->state);
     bool carry_on = PyErr_CheckSignals() == 0 && report(watch, fraction) == 0;
-    if (watch->state)
-        watch->state = PyEval_SaveThread();
+    watch->state = tf_py_unlock(watch->state ? TF_PY_UNLOCK_ROWS : 0);
     return carry_on;
 }
 

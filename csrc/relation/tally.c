@@ -163,6 +163,7 @@ static tf_status list_members(job *self, tf_members *members, tf_progress *progr
     members->items = tf_buffer_new(place, 8, error);
     if (!members->items)
         return TF_MEMORY_ERROR;
+    TF_TRY(tf_buffer_touch(members->items, error));
     tally->kind = TF_TALLY_PLACE;
     tally->placed = tf_buffer_host(members->items);
     return run_lanes(self, progress, error);

@@ -2,6 +2,7 @@
 #ifndef TF_DCOR_SIMD_COUPLES_H
 #define TF_DCOR_SIMD_COUPLES_H
 
+#include "base/lookout.h"
 #include "base/sum.h"
 #include "dcor/simd/vector.h"
 
@@ -77,6 +78,8 @@ KERNEL double split(const tf_couple *couples, int64_t count, int64_t first, int 
     vector larger[WAYS] = {0}, smaller[WAYS] = {0}, lost[WAYS] = {0};
     tf_sum total = {0};
     for (int64_t start = 0; start < count; start += RUN) {
+        if (TF_UNLIKELY(start % TF_STRETCH >= TF_STRETCH - RUN) && tf_lookout_stops_task())
+            break;
         vector recent[WAYS] = {0}, terms[WAYS] = {0};
         UNROLLED for (int v = 0; v < WAYS; v++) {
             recent[v] = lost[v];

@@ -79,7 +79,7 @@ int tf_py_waves_next(tf_py_waves *waves) {
     run->end = tf_min(run->start + waves->wave_rows, waves->n_rows);
     int64_t work = (run->end - run->start) * (TF_TASK_ROWS / run->program->task_rows);
     tf_error error;
-    PyThreadState *state = tf_py_unlock(run->serial ? 0 : work);
+    PyThreadState *state = run->serial ? NULL : tf_py_unlock(work);
     tf_status status = tf_program_run(run, &error);
     tf_py_relock(state);
     if (status != TF_OK)
