@@ -11,6 +11,7 @@ import files
 import flights
 import footprint
 import growth
+import interrupts
 import large
 import loading
 import overhead
@@ -56,6 +57,7 @@ BENCHMARKS = {
         distance.many_dimensions,
         distance.all_pairs,
         distance.permutations,
+        interrupts.interrupts,
         footprint.dcor_memory,
         footprint.memory,
         footprint.import_time,
