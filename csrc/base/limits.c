@@ -122,6 +122,7 @@ bool tf_limits_allow(double bytes) {
 tf_status tf_limits_require(double bytes, const char *doing, int64_t rows, tf_error *error) {
     if (tf_limits_allow(bytes))
         return TF_OK;
-    return TF_FAIL(error, TF_MEMORY_ERROR, "%s %lld rows needs %.1f GB, and %.1f GB is free", doing,
-                   (long long)rows, bytes / 1e9, (double)tf_limits_memory() / 1e9);
+    return TF_FAIL(error, TF_MEMORY_ERROR,
+                   "cannot allocate %.1f GB for %s %lld rows; %.1f GB is free", bytes / 1e9, doing,
+                   (long long)rows, (double)tf_limits_memory() / 1e9);
 }

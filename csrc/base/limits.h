@@ -15,7 +15,7 @@ int64_t tf_limits_memory(void);
 /* Whether a result of this size has room. A small one is taken to, without asking. */
 bool tf_limits_allow(double bytes);
 
-/* The same, failing with a TF_MEMORY_ERROR such as "sorting 9 rows needs...", from `doing`. */
+/* The same, failing with a TF_MEMORY_ERROR. `doing` is a word such as "sorting". */
 tf_status tf_limits_require(double bytes, const char *doing, int64_t rows, tf_error *error);
 
 #endif

@@ -171,13 +171,13 @@ def test_tensors(frame):
 def test_a_sort_that_cannot_fit_is_refused(marked):
     if _core.free_memory() > 16 * ROWS:
         pytest.skip("it may fit")
-    with pytest.raises(MemoryError, match=f"sorting {ROWS} rows needs 68.7 GB"):
+    with pytest.raises(MemoryError, match=f"68.7 GB for sorting {ROWS} rows"):
         marked.sort()
 
 
 def test_a_shuffle_or_a_join_that_cannot_fit_is_refused():
     frame = ta.DataFrame({"a": _core.column_from_parts("n", 2**45, None, None)})
-    with pytest.raises(MemoryError, match=f"shuffling {2**45} rows needs"):
+    with pytest.raises(MemoryError, match=f"for shuffling {2**45} rows"):
         frame.shuffle()
-    with pytest.raises(MemoryError, match=f"matching {2**45} rows needs"):
+    with pytest.raises(MemoryError, match=f"for matching {2**45} rows"):
         frame.join(frame.head(1), "a")
