@@ -18,10 +18,12 @@ static struct {
     atomic_bool eager;
 } lookout;
 
-static _Thread_local struct {
+typedef struct {
     atomic_bool *flag;
     unsigned glances;
-} local;
+} thread_state;
+
+static _Thread_local thread_state local;
 
 static void take_over(void) {
     lookout.thread = pthread_self();
@@ -68,9 +70,23 @@ tf_status tf_lookout_check(tf_error *error) {
     return stops(local.flag) ? TF_FAIL(error, TF_STOPPED, "stopped") : TF_OK;
 }
 
+TF_INLINE tf_status glance(thread_state *state, tf_error *error) {
+    bool worth_it = ++state->glances % GLANCES_A_LOOK == 0 || (state->flag && *state->flag);
+    return TF_UNLIKELY(worth_it || lookout.eager) ? tf_lookout_check(error) : TF_OK;
+}
+
 tf_status tf_lookout_glance(tf_error *error) {
-    bool worth_it = ++local.glances % GLANCES_A_LOOK == 0 || (local.flag && *local.flag);
-    return worth_it || lookout.eager ? tf_lookout_check(error) : TF_OK;
+    return glance(&local, error);
+}
+
+tf_status tf_lookout_over(void (*run)(void *, int64_t), void *context, tf_error *error) {
+    thread_state *volatile found = &local; /* or the compiler would call for it at each use */
+    thread_state *state = found;
+    atomic_bool own = false, *outer = state->flag;
+    state->flag = outer ? outer : &own;
+    run(context, 0);
+    state->flag = outer;
+    return own ? TF_FAIL(error, TF_STOPPED, "stopped") : glance(state, error);
 }
 
 tf_status tf_lookout_copy(void *to, const void *from, int64_t size, tf_error *error) {

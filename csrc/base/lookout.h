@@ -42,6 +42,9 @@ TF_CHECKED tf_status tf_lookout_zero(void *to, int64_t size, tf_error *error);
 /* The flag that stops the tasks on this thread, which is NULL outside any run. */
 atomic_bool **tf_lookout_flag(void);
 
+/* Calls run(context, 0) with such a flag set up, and fails if that was raised. */
+TF_CHECKED tf_status tf_lookout_over(void (*run)(void *, int64_t), void *context, tf_error *error);
+
 /* As tf_lookout_check, for work so small that only a long series of it is worth a look. */
 TF_CHECKED tf_status tf_lookout_glance(tf_error *error);
 

@@ -122,25 +122,22 @@ static void withdraw(pool_job *job) {
     pthread_mutex_unlock(&pool.lock);
 }
 
-static void share(tf_task *task, void *context, int64_t count, int threads) {
-    pool_job job = {task, context, count, *tf_lookout_flag(),
-                    .seats = (int)tf_min(threads, count) - 1};
-    bool shared = job.seats > 0 && fegetenv(&job.floating_point) == 0 && post(&job);
-    drain(&job);
+static void share(void *context, int64_t unused) {
+    (void)unused;
+    pool_job *job = context;
+    job->stopped = *tf_lookout_flag();
+    bool shared = job->seats > 0 && fegetenv(&job->floating_point) == 0 && post(job);
+    drain(job);
     if (shared)
-        withdraw(&job);
+        withdraw(job);
 }
 
 TF_INLINE tf_status try_on(int threads, tf_task *task, void *context, int64_t count,
                            tf_error *error) {
-    atomic_bool own = false, **flag = tf_lookout_flag(), *outer = *flag;
-    *flag = outer ? outer : &own;
     if (count == 1)
-        task(context, 0);
-    else
-        share(task, context, count, threads);
-    *flag = outer;
-    return own ? TF_FAIL(error, TF_STOPPED, "stopped") : tf_lookout_glance(error);
+        return tf_lookout_over(task, context, error);
+    pool_job job = {task, context, count, .seats = (int)tf_min(threads, count) - 1};
+    return tf_lookout_over(share, &job, error);
 }
 
 tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf_error *error) {
@@ -153,7 +150,7 @@ tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count, tf_erro
 
 void tf_pool_run(tf_task *task, void *context, int64_t count) {
     assert(!*tf_lookout_flag());
-    share(task, context, count, size);
+    share(&(pool_job){task, context, count, .seats = (int)tf_min(size, count) - 1}, 0);
 }
 
 int tf_pool_size(void) {

@@ -58,14 +58,13 @@ static tf_status count(explode_job *job, const tf_column *lists, bool keep_empty
     return TF_OK;
 }
 
-TF_INLINE void write_chunk(const explode_job *job, int64_t chunk, bool of_items) {
+TF_INLINE void write_lists(const explode_job *job, int64_t chunk, bool of_items, bool heavy) {
     const tf_column *lists = job->lists;
     const int64_t *offsets = job->offsets, base = offsets[0], least = job->keep_empty;
     int64_t *restrict positions = job->positions;
     int64_t at = job->starts[chunk], last_burst = job->starts[chunk + 1] - BURST;
-    bool heavy = tf_task_is_heavy(last_burst - at);
     for (int64_t row = chunk * CHUNK, end = tf_min(lists->length, row + CHUNK); row < end; row++) {
-        if (TF_UNLIKELY(heavy) && tf_lookout_stops_task())
+        if (heavy && tf_lookout_stops_task())
             return;
         int64_t size = size_of(lists, offsets, row), rows = tf_max(size, least), k = 0;
         int64_t first = !of_items ? row : size ? offsets[row] - base : 0;
@@ -79,6 +78,13 @@ TF_INLINE void write_chunk(const explode_job *job, int64_t chunk, bool of_items)
                                       memory_order_relaxed);
         at += rows;
     }
+}
+
+TF_INLINE void write_chunk(const explode_job *job, int64_t chunk, bool of_items) {
+    if (tf_task_is_heavy(job->starts[chunk + 1] - job->starts[chunk]))
+        write_lists(job, chunk, of_items, true);
+    else
+        write_lists(job, chunk, of_items, false);
 }
 
 static void write_rows(void *context, int64_t chunk) {

@@ -9,7 +9,6 @@
 enum {
     LOOKUP_COST = 4, /* of a key */
     PAIR_COST = 2,
-    MANY_MATCHES = 256, /* of a row; a chunk of rows with fewer is soon done */
 };
 
 typedef struct {
@@ -112,7 +111,7 @@ static tf_status pair_once(const tf_column *found, bool keep_left, tf_pair_bytes
 typedef struct {
     const int64_t *ids, *offsets, *members;
     int64_t length;
-    bool keep_left;
+    bool keep_left, heavy;
     int64_t *starts; /* how many pairs a chunk has, and later how many come before it */
     int64_t *left, *right;
 } expansion;
@@ -128,9 +127,8 @@ static void count_chunk(void *context, int64_t chunk) {
     self->starts[chunk] = count;
 }
 
-static void expand_chunk(void *context, int64_t chunk) {
+TF_INLINE void expand_rows(const expansion *self, int64_t chunk, bool heavy) {
     static const int64_t none = -1;
-    const expansion *self = context;
     int64_t at = self->starts[chunk];
     for (int64_t row = chunk * TF_CHUNK, end = tf_chunk_end(chunk, self->length); row < end;
          row++) {
@@ -141,9 +139,17 @@ static void expand_chunk(void *context, int64_t chunk) {
             self->left[at] = row;
             self->right[at] = match[i];
         }
-        if (TF_UNLIKELY(count > MANY_MATCHES) && tf_lookout_stops_task())
+        if (heavy && tf_lookout_stops_task())
             return;
     }
+}
+
+static void expand_chunk(void *context, int64_t chunk) {
+    const expansion *self = context;
+    if (self->heavy)
+        expand_rows(self, chunk, true);
+    else
+        expand_rows(self, chunk, false);
 }
 
 static int64_t *new_rows(tf_column **rows, int64_t count, tf_error *error) {
@@ -162,6 +168,7 @@ static tf_status expand(expansion *self, double row_bytes, tf_pairs *pairs, tf_p
         int64_t count = self->starts[chunk];
         self->starts[chunk] = (int64_t)total;
         total += count;
+        self->heavy |= tf_task_is_heavy(count);
     }
     TF_TRY(check_room((double)total, row_bytes + 2 * sizeof(int64_t), error));
     self->left = new_rows(&pairs->left, (int64_t)total, error);

@@ -27,9 +27,9 @@ TF_INLINE int64_t partition_some(uint64_t *words, int64_t start, int64_t end, ui
 }
 
 /* Moves the words below `bound` to the front, and returns how many they are; or -1 if stopped. */
-TF_INLINE int64_t partition(uint64_t *words, int64_t count, uint64_t bound) {
+TF_INLINE int64_t partition(uint64_t *words, int64_t count, uint64_t bound, bool is_long) {
     int64_t below = 0, start = 0;
-    for (; TF_UNLIKELY(count - start > TF_STRETCH); start += TF_STRETCH) {
+    for (; is_long && count - start > TF_STRETCH; start += TF_STRETCH) {
         if (tf_lookout_stops_task())
             return -1;
         below = partition_some(words, start, start + TF_STRETCH, bound, below);
@@ -50,16 +50,17 @@ static uint64_t choose_pivot(const uint64_t *words, int64_t count, tf_random *ra
     return c < low ? low : c > high ? high : c;
 }
 
-void tf_select(uint64_t *words, int64_t count, int64_t rank, tf_random *random) {
+TF_INLINE void narrow(uint64_t *words, int64_t count, int64_t rank, tf_random *random,
+                      bool is_long) {
     while (count > 1) {
         uint64_t pivot = choose_pivot(words, count, random);
-        int64_t below = partition(words, count, pivot);
+        int64_t below = partition(words, count, pivot, is_long);
         if (below == 0) { /* the pivot is the least, and may have many equals */
-            below = pivot == UINT64_MAX ? count : partition(words, count, pivot + 1);
+            below = pivot == UINT64_MAX ? count : partition(words, count, pivot + 1, is_long);
             if (rank < below)
                 return;
         }
-        if (TF_UNLIKELY(below < 0))
+        if (is_long && below < 0)
             return;
         if (rank < below) {
             count = below;
@@ -69,6 +70,13 @@ void tf_select(uint64_t *words, int64_t count, int64_t rank, tf_random *random) 
             rank -= below;
         }
     }
+}
+
+void tf_select(uint64_t *words, int64_t count, int64_t rank, tf_random *random) {
+    if (TF_UNLIKELY(count > TF_STRETCH))
+        narrow(words, count, rank, random, true);
+    else
+        narrow(words, count, rank, random, false);
 }
 
 typedef struct {

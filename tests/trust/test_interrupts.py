@@ -81,8 +81,8 @@ def routed_take(data):
 
 
 def cross_join(data):
-    right = ta.DataFrame({"key": np.zeros(3000, np.int64)})
-    return data.frame[["key"]].head(60).join(ta.concat([right] * 6), "key")
+    keys = ta.DataFrame({"key": np.zeros(2100, np.int8)})
+    return len(keys.join(keys, "key"))
 
 
 def failing_sum(data):

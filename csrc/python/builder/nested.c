@@ -36,24 +36,36 @@ int tf_py_node_end_row(tf_py_node *node) {
     return 0;
 }
 
-/* Signals are handled by the builder's length, which counts the items of short lists too. */
-int tf_py_builder_extend(tf_py_builder *builder, PyObject *sequence) {
-    Py_ssize_t size = Py_SIZE(sequence);
-    for (Py_ssize_t i = 0; i < size;) {
-        Py_ssize_t end =
-            tf_min(size, i + TF_PY_SIGNAL_ROWS - (builder->length & (TF_PY_SIGNAL_ROWS - 1)));
-        for (; i < end; i++) {
-            if (tf_py_builder_append(builder, PySequence_Fast_GET_ITEM(sequence, i)) < 0)
-                return -1;
-            if (TF_UNLIKELY(Py_SIZE(sequence) != size))
-                return changed("list");
-        }
-        if (tf_py_signals_handle_at(builder->length - 1) < 0)
+TF_INLINE int append_range(tf_py_builder *builder, PyObject *sequence, Py_ssize_t size,
+                           Py_ssize_t start, Py_ssize_t end) {
+    for (Py_ssize_t i = start; i < end; i++) {
+        if (tf_py_builder_append(builder, PySequence_Fast_GET_ITEM(sequence, i)) < 0)
             return -1;
         if (TF_UNLIKELY(Py_SIZE(sequence) != size))
             return changed("list");
     }
     return 0;
+}
+
+__attribute__((noinline)) static int extend_long(tf_py_builder *builder, PyObject *sequence) {
+    for (Py_ssize_t start = 0, size = Py_SIZE(sequence); start < size; start += TF_PY_SIGNAL_ROWS) {
+        if (tf_py_signals_handle() < 0)
+            return -1;
+        if (Py_SIZE(sequence) != size)
+            return changed("list");
+        if (append_range(builder, sequence, size, start, tf_min(size, start + TF_PY_SIGNAL_ROWS)) <
+            0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The builder's length counts the items of many short lists too. */
+int tf_py_builder_extend(tf_py_builder *builder, PyObject *sequence) {
+    Py_ssize_t size = Py_SIZE(sequence);
+    if (TF_UNLIKELY((builder->length & (TF_PY_SIGNAL_ROWS - 1)) + size >= TF_PY_SIGNAL_ROWS))
+        return extend_long(builder, sequence);
+    return append_range(builder, sequence, size, 0, size);
 }
 
 int tf_py_node_append_list(tf_py_node *node, PyObject *list) {
