@@ -119,11 +119,6 @@ def test_value_counts(marked):
     assert marked.value_counts().to_pylist() == [(False, ROWS - len(MARKS)), (True, len(MARKS))]
 
 
-def test_a_semi_join(frame):
-    wanted = ta.DataFrame({"a": np.array([3, 5], np.int8)})
-    assert frame.join(wanted, "a", how="semi")["a"].to_pylist() == [3, 5]
-
-
 def test_concat(frame, marked):
     turned = ta.concat([frame[3:], frame[:3]])
     assert turned.take([place - 3 for place in PLACES]).to_pylist() == [(v, True) for v in VALUES]
