@@ -48,14 +48,13 @@ TF_INLINE int append_range(tf_py_builder *builder, PyObject *sequence, Py_ssize_
 }
 
 __attribute__((noinline)) static int extend_long(tf_py_builder *builder, PyObject *sequence) {
-    for (Py_ssize_t start = 0, size = Py_SIZE(sequence); start < size; start += TF_PY_SIGNAL_ROWS) {
-        if (tf_py_signals_handle() < 0)
+    Py_ssize_t size = Py_SIZE(sequence);
+    for (Py_ssize_t i = 0, end = 0; i < size; i = end) {
+        end = tf_min(size, i + TF_PY_SIGNAL_ROWS);
+        if (append_range(builder, sequence, size, i, end) < 0 || tf_py_signals_handle() < 0)
             return -1;
-        if (Py_SIZE(sequence) != size)
+        if (TF_UNLIKELY(Py_SIZE(sequence) != size))
             return changed("list");
-        if (append_range(builder, sequence, size, start, tf_min(size, start + TF_PY_SIGNAL_ROWS)) <
-            0)
-            return -1;
     }
     return 0;
 }
