@@ -12,7 +12,7 @@ typedef struct {
     tf_task *task;
     void *context;
     int64_t count;
-    atomic_bool *stopped; /* shared with the run that this is a task of, if any; or NULL */
+    atomic_bool *stopped; /* shared with the run that this is a task of, if any */
     _Atomic int64_t next;
     fenv_t floating_point; /* the caller's: torch.set_flush_denormal, for one, is per thread */
     int seats;             /* how many more workers may join */
@@ -146,11 +146,6 @@ tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf_error *err
 
 tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count, tf_error *error) {
     return try_on(1, task, context, count, error);
-}
-
-void tf_pool_run(tf_task *task, void *context, int64_t count) {
-    assert(!*tf_lookout_flag());
-    share(&(pool_job){task, context, count, .seats = (int)tf_min(size, count) - 1}, 0);
 }
 
 int tf_pool_size(void) {

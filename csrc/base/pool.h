@@ -22,9 +22,6 @@ TF_CHECKED tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf
 TF_CHECKED tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count,
                                        tf_error *error);
 
-/* As tf_pool_try, for work that must not be stopped. */
-void tf_pool_run(tf_task *task, void *context, int64_t count);
-
 /* The most threads that one run uses, its caller included. */
 int tf_pool_size(void);
 void tf_pool_resize(int threads);

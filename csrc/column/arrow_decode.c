@@ -21,10 +21,14 @@ TF_INLINE uint32_t widen_half(uint32_t half) {
 tf_status tf_decode_float16(tf_column *result, const void *halves, tf_error *error) {
     TF_TRY(new_values(result, result->length, 4, error));
     uint32_t *floats = tf_buffer_host(result->values);
-    for (int64_t row = 0; row < result->length; row++) {
-        uint16_t half;
-        memcpy(&half, (const char *)halves + 2 * row, 2);
-        floats[row] = widen_half(half);
+    for (int64_t start = 0; start < result->length; start += TF_STRETCH) {
+        TF_TRY(tf_lookout_glance(error));
+        for (int64_t row = start, end = tf_min(result->length, row + TF_STRETCH); row < end;
+             row++) {
+            uint16_t half;
+            memcpy(&half, (const char *)halves + 2 * row, 2);
+            floats[row] = widen_half(half);
+        }
     }
     return TF_OK;
 }
@@ -42,6 +46,8 @@ tf_status tf_decode_date64(tf_column *result, const void *milliseconds, tf_error
                            "the date64 in row %lld, %lld ms, is %s; cast it to a timestamp first",
                            (long long)row, (long long)value,
                            value % day ? "not a whole day" : "out of the range of dates");
+        if (tf_stretch_ends(row))
+            TF_TRY(tf_lookout_check(error));
     }
     return TF_OK;
 }
@@ -50,8 +56,11 @@ tf_status tf_decode_fixed_size(tf_column *result, int64_t size, tf_error *error)
     int64_t count = result->length + 1;
     TF_TRY(new_values(result, count, 8, error));
     int64_t *offsets = tf_buffer_host(result->values);
-    for (int64_t i = 0; i < count; i++)
-        offsets[i] = i * size;
+    for (int64_t start = 0; start < count; start += TF_STRETCH) {
+        TF_TRY(tf_lookout_glance(error));
+        for (int64_t i = start, end = tf_min(count, start + TF_STRETCH); i < end; i++)
+            offsets[i] = i * size;
+    }
     return TF_OK;
 }
 
@@ -70,15 +79,22 @@ tf_status tf_decode_list_views(tf_column *result, const int64_t *starts, const i
         if (total > TF_COLUMN_MOST_ROWS)
             return TF_FAIL(error, TF_OVERFLOW_ERROR, "too many items for one column");
         offsets[row + 1] = total;
+        if (tf_stretch_ends(row))
+            TF_TRY(tf_lookout_check(error));
     }
     tf_buffer *buffer = tf_buffer_new(total, 8, error);
     if (!buffer)
         return TF_MEMORY_ERROR;
     int64_t *positions = tf_buffer_host(buffer);
-    for (int64_t row = 0; row < result->length; row++)
+    tf_status status = TF_OK;
+    for (int64_t row = 0; status == TF_OK && row < result->length; row++) {
         for (int64_t at = offsets[row]; at < offsets[row + 1]; at++)
             positions[at] = starts[row] + (at - offsets[row]);
-    result->children[0] = tf_column_take(items, positions, total, error);
+        if (offsets[row] / TF_STRETCH != offsets[row + 1] / TF_STRETCH)
+            status = tf_lookout_check(error);
+    }
+    if (status == TF_OK)
+        result->children[0] = tf_column_take(items, positions, total, error);
     tf_buffer_release(buffer);
     return result->children[0] ? TF_OK : error->status;
 }
@@ -129,7 +145,10 @@ tf_column *tf_decode_dictionary(const tf_column *indices, const tf_column *value
     if (!positions)
         return NULL;
     lookup job = {indices, values->length, tf_buffer_host(positions), false};
-    tf_pool_run(look_up_block, &job, (length + BLOCK_ROWS - 1) / BLOCK_ROWS);
+    if (tf_pool_try(look_up_block, &job, tf_pieces(length, BLOCK_ROWS), error)) {
+        tf_buffer_release(positions);
+        return NULL;
+    }
     tf_column *source = NULL;
     if (job.failed)
         tf_error_set(error, TF_VALUE_ERROR,
@@ -153,8 +172,11 @@ static tf_status expand_runs(const tf_column *ends, int64_t n_values, int64_t st
         if (end <= previous || !tf_column_is_valid(ends, run))
             return TF_FAIL(error, TF_VALUE_ERROR, "the end of run %lld is null or out of order",
                            (long long)run);
-        for (int64_t stop = tf_min(end - start, length); row < stop; row++)
+        for (int64_t stop = tf_min(end - start, length); row < stop; row++) {
             positions[row] = run;
+            if (tf_stretch_ends(row))
+                TF_TRY(tf_lookout_check(error));
+        }
         previous = end;
     }
     return TF_OK;

@@ -239,7 +239,7 @@ static tf_status fill(const source *from, tf_arrow_format format, tf_column *res
     TF_TRY(import_values(from, format, result, error));
     TF_TRY(tf_column_validate_layout(result, error));
     tf_status status = tf_column_validate_text(result, error);
-    if (status == TF_OK || result->null_count == 0)
+    if (status != TF_VALUE_ERROR || result->null_count == 0)
         return status;
     TF_TRY(blank_nulls(result, error));
     return tf_column_validate_text(result, error);

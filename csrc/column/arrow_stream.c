@@ -1,6 +1,7 @@
 /* ArrowArrayStream: any number of chunks in, one chunk out. */
 #include "column/arrow.h"
 
+#include "base/lookout.h"
 #include "column/concat.h"
 
 #include <errno.h>
@@ -47,6 +48,7 @@ static tf_status read_chunks(reader *self, tf_arrow_labels *labels, tf_error *er
     if (!self->type)
         return error->status;
     for (;;) {
+        TF_TRY(tf_lookout_check(error));
         TF_TRY(make_room(self, error));
         struct ArrowArray array = {0};
         code = stream->get_next(stream, &array);

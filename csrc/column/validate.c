@@ -22,11 +22,13 @@ static void search_block(void *context, int64_t block) {
     }
 }
 
-/* The length of the column if all rows are sound. */
+/* The length of the column if all rows are sound; -1 if stopped. */
 static int64_t first_bad_row(const tf_column *column,
-                             bool (*is_sound)(const tf_column *, int64_t, int64_t)) {
+                             bool (*is_sound)(const tf_column *, int64_t, int64_t),
+                             tf_error *error) {
     search job = {column, is_sound, column->length};
-    tf_pool_run(search_block, &job, (column->length + BLOCK_ROWS - 1) / BLOCK_ROWS);
+    if (tf_pool_try(search_block, &job, tf_pieces(column->length, BLOCK_ROWS), error))
+        return -1;
     int64_t row = job.bad_start;
     while (row < column->length && is_sound(column, row, row + 1))
         row++;
@@ -73,7 +75,9 @@ static tf_status check_offsets(const tf_column *column, int64_t limit, tf_error 
     if (offsets[0] < 0 || offsets[column->length] > limit)
         return TF_FAIL(error, TF_VALUE_ERROR, "offsets run from %lld to %lld, outside 0 to %lld",
                        (long long)offsets[0], (long long)offsets[column->length], (long long)limit);
-    int64_t row = first_bad_row(column, offsets_ascend);
+    int64_t row = first_bad_row(column, offsets_ascend, error);
+    if (row < 0)
+        return TF_STOPPED;
     if (row < column->length)
         return TF_FAIL(error, TF_VALUE_ERROR, "offsets decrease at row %lld", (long long)row);
     return TF_OK;
@@ -121,7 +125,9 @@ tf_status tf_column_validate_layout(const tf_column *column, tf_error *error) {
 tf_status tf_column_validate_text(const tf_column *column, tf_error *error) {
     if (column->type->id != TF_STRING)
         return TF_OK;
-    int64_t row = first_bad_row(column, text_is_valid);
+    int64_t row = first_bad_row(column, text_is_valid, error);
+    if (row < 0)
+        return TF_STOPPED;
     if (row < column->length)
         return TF_FAIL(error, TF_VALUE_ERROR, "the string in row %lld is not valid UTF-8",
                        (long long)row);

@@ -154,6 +154,13 @@ OPERATIONS = {
     "sort with ties": lambda d: d.frame[["key", "x"]].sort(["key", "x"]),
     "dcor": lambda d: ta.dcor(d.frame["x"], d.order),
     "from NumPy": lambda d: ta.DataFrame(np.ones((ROWS, 2))),
+    "from Arrow texts": lambda d: ta.Column(pa.array(["é", None] * (ROWS // 2))),
+    "from Arrow views": lambda d: ta.Column(pa.array(["a"] * ROWS, pa.string_view())),
+    "from an Arrow dictionary": lambda d: ta.Column(d.order.to_arrow().dictionary_encode()),
+    "from Arrow's date64": lambda d: ta.Column(pa.array(np.zeros(ROWS, np.int64), pa.date64())),
+    "from Arrow's float16": lambda d: ta.Column(pa.array(np.ones(ROWS, np.float16))),
+    "from Arrow runs": lambda d: ta.Column(pa.RunEndEncodedArray.from_arrays([ROWS], [1])),
+    "from an Arrow stream": lambda d: ta.Column(pa.chunked_array([[1]] * 9)),
     "from a list": lambda d: ta.Column(d.values),
     "from short lists": lambda d: ta.Column([[1, 2, 3]] * (FEW // 3)),
     "from a long dict": lambda d: ta.Column(
