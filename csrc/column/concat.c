@@ -1,6 +1,7 @@
 #include "column/concat.h"
 
 #include "column/copy.h"
+#include "column/take.h"
 #include "column/validate.h"
 
 typedef struct {
@@ -133,4 +134,25 @@ tf_column *tf_column_concat(const tf_type *type, tf_column *const *parts, int64_
     tf_status status = job.result ? join(&job, null_count, error) : TF_MEMORY_ERROR;
     tf_free(job.pieces);
     return tf_column_or_release(job.result, status);
+}
+
+/* Copies of one block, since a position for each row could take far more room than the result. */
+tf_column *tf_column_repeat(const tf_column *one, int64_t count, tf_error *error) {
+    enum { BLOCK = 1 << 12 };
+    static const int64_t zeros[BLOCK];
+    tf_column *block = tf_column_take(one, zeros, tf_min(count, BLOCK), error);
+    if (!block || count <= BLOCK)
+        return block;
+    int64_t n_whole = count / BLOCK;
+    tf_column *rest = tf_column_slice(block, 0, count % BLOCK, error), *column = NULL;
+    tf_column **parts =
+        rest ? (tf_column **)tf_alloc(n_whole + 1, sizeof(tf_column *), error) : NULL;
+    for (int64_t i = 0; parts && i <= n_whole; i++)
+        parts[i] = i < n_whole ? block : rest;
+    if (parts)
+        column = tf_column_concat(one->type, parts, n_whole + 1, error);
+    tf_free((void *)parts);
+    tf_column_release(rest);
+    tf_column_release(block);
+    return column;
 }

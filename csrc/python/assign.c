@@ -1,15 +1,15 @@
 #include "python/assign.h"
 
-#include "column/take.h"
+#include "column/concat.h"
 #include "python/construct.h"
 #include "python/numpy_api.h"
 #include "python/objects.h"
 
 static tf_column *repeat(const tf_column *one, int64_t count) {
     tf_error error;
-    int64_t *zeros = tf_alloc_zeroed(count, 8, &error);
-    tf_column *column = zeros ? tf_column_take(one, zeros, count, &error) : NULL;
-    tf_free(zeros);
+    PyThreadState *state = tf_py_unlock(count);
+    tf_column *column = tf_column_repeat(one, count, &error);
+    tf_py_relock(state);
     return column ? column : tf_py_raise(&error);
 }
 

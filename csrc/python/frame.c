@@ -5,6 +5,7 @@
 #include "python/dtype.h"
 #include "python/module.h"
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/subset.h"
 
 PyTypeObject *tf_py_frame_type;
@@ -74,7 +75,7 @@ static PyObject *frame_to_pylist(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     tf_py_table *table = hold_table(self);
     PyObject *list = PyList_New(table->n_rows);
     for (int64_t row = 0; list && row < table->n_rows; row++) {
-        PyObject *values = tf_py_table_values(table, row);
+        PyObject *values = tf_py_signals_handle_at(row) < 0 ? NULL : tf_py_table_values(table, row);
         if (values)
             PyList_SET_ITEM(list, row, values);
         else

@@ -85,6 +85,12 @@ def cross_join(data):
     return len(keys.join(keys, "key"))
 
 
+def with_scalar(frame):
+    frame["scalar"] = "text"
+    assert frame["scalar"][-1] == "text"
+    return frame
+
+
 def failing_sum(data):
     """The clause to blame is found by running the others again."""
     with pytest.raises(OverflowError, match="overflows") as caught:
@@ -109,6 +115,7 @@ OPERATIONS = {
     "mask long texts": lambda d: d.long_texts[np.arange(len(d.long_texts)) > 0],
     "drop_null": lambda d: d.frame[["gaps"]].drop_null(),
     "concat": lambda d: ta.concat([d.frame[["x", "text"]]] * 2),
+    "a scalar in every row": lambda d: with_scalar(d.pair.copy()),
     "shuffle": lambda d: d.pair.shuffle(seed=1),
     "sample": lambda d: ta.concat([d.mask] * 16).sample(66_000, seed=1),
     "sample with replacement": lambda d: d.order.sample(ROWS, replace=True, seed=1),
@@ -169,6 +176,7 @@ OPERATIONS = {
     "from another type": lambda d: ta.Column(d.few["id"], dtype=dt.int32),
     "to_pylist": lambda d: d.few["text"].to_pylist(),
     "to_pylist of short lists": lambda d: d.lists.head(FEW // 3).to_pylist(),
+    "to_pylist of rows": lambda d: d.few.to_pylist(),
     "to_pydict": lambda d: d.few[["x"]].to_pydict(),
     "iteration in C": lambda d: sum(d.few["id"]),
     "iteration over rows in C": lambda d: len(list(d.few)),

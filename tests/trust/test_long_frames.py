@@ -83,6 +83,11 @@ def test_masks(frame, column, marked):
     ]
 
 
+def test_a_scalar_in_every_row(frame):
+    frame["flag"] = True
+    assert at_marks(frame["flag"]) == [True] * 5
+
+
 def test_nulls(column, marked):
     sparse = ta.if_else(marked, column, None)
     assert sparse.null_count == ROWS - len(MARKS)
