@@ -126,6 +126,30 @@ static tf_status run_until(const tf_calculation *work, int32_t last, outcome *ou
 
 /* ---- Faults ---- */
 
+static bool reads_scalar(const tf_calculation *work, int32_t at) {
+    const tf_clause *clause = &work->clauses[at];
+    return clause->operation == TF_READ_OPERAND &&
+           work->operands[clause->arguments[0]].kind != TF_OPERAND_COLUMN;
+}
+
+/* Always fails, for a result that does not fit its type. */
+static tf_status explain_result(tf_operation operation, const tf_type *type, int64_t row,
+                                tf_error *error) {
+    bool chooses = operation == TF_CLIP || operation == TF_FILL_NULL || operation == TF_IF_ELSE;
+    if (chooses && tf_type_is_float(type->id))
+        return TF_FAIL(error, TF_VALUE_ERROR,
+                       "'%s' would round the integer at row %" PRId64
+                       " to a float; give it integers only, or multiply by 1.0 to allow that",
+                       tf_operations[operation].symbol, row);
+    if (type->id == TF_BOOL || tf_type_has_data(type->id))
+        return TF_FAIL(error, TF_OVERFLOW_ERROR, "'%s' cannot hold the value at row %" PRId64,
+                       tf_operations[operation].symbol, row);
+    return TF_FAIL(error, TF_OVERFLOW_ERROR, "'%s' overflows %s at row %" PRId64 "; %s",
+                   tf_operations[operation].symbol, tf_type_name(type->id), row,
+                   tf_type_is_numeric(type->id) ? "use a wider type or a float"
+                                                : "cast() to a coarser unit");
+}
+
 /* Always fails, for a clause that is the first to fault, with `failed` as its outcome. */
 static tf_status explain(const tf_calculation *work, const tf_clause *clause, outcome failed,
                          tf_error *error) {
@@ -133,27 +157,23 @@ static tf_status explain(const tf_calculation *work, const tf_clause *clause, ou
     const tf_type *type = failed.column->type;
     if (tf_operations[operation].arity == 2) {
         outcome cause;
-        TF_TRY(run_until(work, clause->arguments[operation != TF_CAST], &cause, error));
+        int32_t argument = clause->arguments[operation != TF_CAST];
+        /* A scalar in every row could be eight times the size of the column that it meets. */
+        if (operation != TF_CAST && reads_scalar(work, argument)) {
+            const tf_column *scalar = work->operands[work->clauses[argument].arguments[0]].column;
+            TF_TRY(tf_explain_operator(operation, scalar, 0, failed.fault, error));
+            return explain_result(operation, type, failed.fault, error);
+        }
+        TF_TRY(run_until(work, argument, &cause, error));
         assert(cause.column);
-        tf_status status = operation == TF_CAST
-                               ? tf_explain_cast(cause.column, failed.fault, type, error)
-                               : tf_explain_operator(operation, cause.column, failed.fault, error);
+        tf_status status =
+            operation == TF_CAST
+                ? tf_explain_cast(cause.column, failed.fault, type, error)
+                : tf_explain_operator(operation, cause.column, failed.fault, failed.fault, error);
         tf_column_release(cause.column);
         TF_TRY(status);
     }
-    bool chooses = operation == TF_CLIP || operation == TF_FILL_NULL || operation == TF_IF_ELSE;
-    if (chooses && tf_type_is_float(type->id))
-        return TF_FAIL(error, TF_VALUE_ERROR,
-                       "'%s' would round the integer at row %" PRId64
-                       " to a float; give it integers only, or multiply by 1.0 to allow that",
-                       tf_operations[operation].symbol, failed.fault);
-    if (type->id == TF_BOOL || tf_type_has_data(type->id))
-        return TF_FAIL(error, TF_OVERFLOW_ERROR, "'%s' cannot hold the value at row %" PRId64,
-                       tf_operations[operation].symbol, failed.fault);
-    return TF_FAIL(error, TF_OVERFLOW_ERROR, "'%s' overflows %s at row %" PRId64 "; %s",
-                   tf_operations[operation].symbol, tf_type_name(type->id), failed.fault,
-                   tf_type_is_numeric(type->id) ? "use a wider type or a float"
-                                                : "cast() to a coarser unit");
+    return explain_result(operation, type, failed.fault, error);
 }
 
 /* A program says which rows failed and not where, so this bisects. It takes over `failed`. */
@@ -162,6 +182,12 @@ static tf_status diagnose(const tf_calculation *work, outcome failed, tf_error *
     int32_t good = -1, bad = failed.n_added - 1;
     while (status == TF_OK && good + 1 < bad) {
         int32_t middle = (good + bad) / 2;
+        while (middle > good && reads_scalar(work, middle)) /* which cannot fault */
+            middle--;
+        if (middle == good) {
+            good = (good + bad) / 2;
+            continue;
+        }
         outcome tried;
         status = run_until(work, middle, &tried, error);
         bool faults = status == TF_OK && tried.fault < work->length;
@@ -177,7 +203,7 @@ static tf_status diagnose(const tf_calculation *work, outcome failed, tf_error *
 
 /* Fails with `error`, which came after `n_added` clauses, unless a row fails in one of those. */
 static tf_status refuse(const tf_calculation *work, int32_t n_added, tf_error *error) {
-    if (error->status == TF_MEMORY_ERROR || n_added == 0)
+    if (error->status == TF_MEMORY_ERROR || error->status == TF_STOPPED || n_added == 0)
         return error->status;
     outcome earlier;
     TF_TRY(run_until(work, n_added - 1, &earlier, error));

@@ -222,12 +222,12 @@ tf_status tf_emit_operator(tf_expression *e, tf_operation operation, const tf_te
     return result->type ? TF_OK : error->status;
 }
 
-tf_status tf_explain_operator(tf_operation operation, const tf_column *right, int64_t row,
-                              tf_error *error) {
+tf_status tf_explain_operator(tf_operation operation, const tf_column *right, int64_t at,
+                              int64_t row, tf_error *error) {
     const char *symbol = tf_operations[operation].symbol;
     tf_type_id id = right->type->id;
-    int64_t value = id == TF_BOOL ? tf_bits_get(tf_buffer_host(right->values), right->offset + row)
-                    : right->type->width ? tf_number_get(id, tf_column_values(right), row).i
+    int64_t value = id == TF_BOOL ? tf_bits_get(tf_buffer_host(right->values), right->offset + at)
+                    : right->type->width ? tf_number_get(id, tf_column_values(right), at).i
                                          : 1;
     if ((operation == TF_FLOOR_DIVIDE || operation == TF_MODULO) && value == 0)
         return TF_FAIL(error, TF_ZERO_DIVISION_ERROR, "integer '%s' by zero at row %" PRId64,

@@ -16,8 +16,8 @@ tf_status tf_emit_operator(tf_expression *e, tf_operation operation, const tf_te
 /* `a < b` for terms of one type. It is false outside the mask. */
 tf_value tf_emit_less(tf_expression *e, tf_term a, tf_term b);
 
-/* Fails if the right operand is why an operator faulted at `row`. Otherwise it overflowed. */
-tf_status tf_explain_operator(tf_operation operation, const tf_column *right, int64_t row,
-                              tf_error *error);
+/* Fails if the right operand, at `at`, is why an operator faulted at `row`. Else it overflowed. */
+tf_status tf_explain_operator(tf_operation operation, const tf_column *right, int64_t at,
+                              int64_t row, tf_error *error);
 
 #endif

@@ -104,6 +104,8 @@ def test_row_functions(frame, column):
 
 
 def test_errors_name_the_row(column):
+    with pytest.raises(OverflowError, match=f"at row {EDGE + 66_000}"):
+        column * 32
     with pytest.raises(ZeroDivisionError) as caught:
         column.map(lambda a: a == 5 and 1 // (a - 5) > 0)
     assert str(ROWS - 1) in "".join(caught.value.__notes__)
