@@ -40,8 +40,15 @@ def read_ipc(
         origin.parsing("Arrow IPC"),
     ):
         fields = Fields.of(_open(file, origin).schema, origin.name).select(columns)
-        table = _open(file, origin, None if mapped else fields).read_all()
+        table = _read_all(_open(file, origin, None if mapped else fields))
         return fields.from_arrow(_checked(table, fields))
+
+
+def _read_all(reader: Any) -> Any:
+    """A batch at a time, since pyarrow's own `read_all` does not answer to Ctrl-C."""
+    is_stream = isinstance(reader, pa.ipc.RecordBatchStreamReader)
+    batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+    return pa.Table.from_batches([batch for batch in batches], reader.schema)
 
 
 class IpcScan(Scan):
