@@ -17,7 +17,7 @@ import pytest
 import torchframe as ta
 from support.arrow_samples import NATIVE
 from torchframe import dtypes as dt
-from torchframe._files import ipc, list_files, scan, write_parquet
+from torchframe._files import ipc, list_files, parquet, scan, write_parquet
 
 READERS = {"parquet": ta.read_parquet, "ipc": ta.read_ipc}
 PEOPLE = ta.DataFrame({"a.b": [1, None], "名": ["x", ""], "z": [0.5, 1.0]}, index=["佐藤", "田中"])
@@ -233,3 +233,12 @@ def test_what_parquet_refuses(tmp_path):
 def test_pyarrow_waits_for_the_first_use():
     code = "import sys, torchframe; assert 'pyarrow' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("cells", [1, 70, 299])
+def test_a_long_parquet_file_is_read_in_runs_of_groups(tmp_path, monkeypatch, cells):
+    monkeypatch.setattr(parquet, "_CELLS_AT_ONCE", cells)
+    words = pa.array([f"w{i // 9}" for i in range(100)])
+    table = pa.table({"n": range(100), "text": words, "coded": words.dictionary_encode()})
+    pq.write_table(table, tmp_path / "long.parquet", row_group_size=7)
+    assert ta.read_parquet(tmp_path / "long.parquet").to_pydict() == table.to_pydict()

@@ -26,6 +26,7 @@ __all__ = ["ParquetScan", "read_parquet", "write_parquet"]
 _GROUP_ROWS = 1 << 17
 _GROUP_BYTES = 32 << 20
 _MOST_LOOSE_FRAMES = 32
+_CELLS_AT_ONCE = 1 << 24  # pyarrow does not answer to Ctrl-C within a call
 
 _COMPRESSIONS = None, "snappy", "zstd", "gzip", "brotli", "lz4"
 
@@ -53,7 +54,16 @@ def _read_file(source: Source, columns: Names | None) -> DataFrame:
         fields = Fields.of(file.schema_arrow, source.name).select(columns)
         if not fields.stored:
             return fields.frame({}, file.metadata.num_rows)
-        return fields.from_arrow(_in_seconds(file.read(fields.stored), _types_in_seconds(file)))
+        return fields.from_arrow(_in_seconds(_read_all(file, fields), _types_in_seconds(file)))
+
+
+def _read_all(file: Any, fields: Fields) -> Any:
+    cells, n_groups = file.metadata.num_rows * len(fields.stored), file.num_row_groups
+    if cells <= _CELLS_AT_ONCE:
+        return file.read(fields.stored)
+    groups, step = range(n_groups), max(1, n_groups * _CELLS_AT_ONCE // cells)
+    runs = (groups[start : start + step] for start in groups[::step])
+    return pa.concat_tables([file.read_row_groups(run, fields.stored) for run in runs])
 
 
 class ParquetScan(Scan):
