@@ -130,7 +130,7 @@ tf_status tf_program_run(tf_run *run, tf_error *error) {
     const tf_program *program = run->program;
     int64_t n_tasks = tf_pieces(run->end - run->start, program->task_rows);
     execution shared = {run, variants[tf_simd_current()], .n_tasks = n_tasks, .error = error};
-    shared.spares = n_tasks > 1 ? &(tf_arena_spares){0} : NULL;
+    shared.spares = n_tasks > 1 ? &(tf_arena_spares){{NULL}} : NULL;
     if (run->may_stop && n_tasks > 1)
         shared.deadline = tf_clock_now() + RUN_PATIENCE;
     for (int64_t i = 0; run->sinks && i < (int64_t)program->n_outputs * TF_RUN_TASKS; i++)
