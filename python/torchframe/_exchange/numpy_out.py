@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from torchframe._methods import method
 __all__ = ["objects", "unpack", "writable"]
 
 _NAT = -(2**63)
+_OBJECTS_AT_ONCE = 1 << 20  # NumPy does not answer to Ctrl-C while it reads a list
 
 # A column, and what `unpack` gives for it.
 _Unpacked = tuple[Column, Array | None, Array | None]
@@ -46,7 +48,9 @@ def objects(column: Column) -> Array:
     """The Python values, with None for null."""
     if _has_nanoseconds(column):
         raise ValueError("Python objects would lose the nanoseconds of a value; use to_arrow()")
-    return np.fromiter(column.to_pylist(), object, len(column))
+    starts = range(0, len(column), _OBJECTS_AT_ONCE)
+    pieces = (column[start : start + _OBJECTS_AT_ONCE].to_pylist() for start in starts)
+    return np.fromiter(chain.from_iterable(pieces), object, len(column))
 
 
 def writable(array: Array) -> Array:
