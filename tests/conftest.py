@@ -1,15 +1,29 @@
 import signal
+from importlib.util import find_spec
 
 import pytest
 
 from support.allocation import freeze_heap
 from torchframe import _core
 
+# The tests that cannot even be imported without an optional package.
+_NEEDING = {
+    "torch": ["pytorch", "gpu/test_tensors.py", "docs/test_tutorial.py"],
+    "distributed": ["streams/test_cluster.py"],
+}
+_MISSING = [package for package in _NEEDING if not find_spec(package)]
+collect_ignore = [path for package in _MISSING for path in _NEEDING[package]]
+
 # A shell's background job inherits an ignored SIGINT, and the tests of Ctrl-C would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # So that a frame of a few blocks is compiled without being told to.
 _ROWS_WORTH_COMPILING = _core.swap_rows_worth_compiling(2000)
+
+
+def pytest_terminal_summary(terminalreporter):
+    for package in _MISSING:
+        terminalreporter.line(f"left out, for want of {package}: {', '.join(_NEEDING[package])}")
 
 
 @pytest.fixture(autouse=True)
