@@ -5,6 +5,13 @@
 
 enum { HUGE_PAGE = 2 << 20, WORTH_TOUCHING = 128 << 20 };
 
+/* AddressSanitizer knows the bounds and the lifetime only of what comes from malloc. */
+#ifdef __SANITIZE_ADDRESS__
+enum { MAY_MAP = false };
+#else
+enum { MAY_MAP = true };
+#endif
+
 static const tf_buffer_observer *_Atomic observing;
 
 void tf_buffer_observe(const tf_buffer_observer *observer) {
@@ -35,7 +42,7 @@ static tf_buffer *allocate(int64_t count, int64_t size, tf_error *error) {
                      (double)count * (double)size);
         return NULL;
     }
-    if (bytes >= TF_PAGES_THRESHOLD) {
+    if (bytes >= TF_PAGES_THRESHOLD && MAY_MAP) {
         tf_pages *pages = tf_pages_new(bytes + TF_BUFFER_ALIGNMENT, error);
         return pages ? tf_buffer_wrap(pages->start, bytes, release_pages, pages, error) : NULL;
     }

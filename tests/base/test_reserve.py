@@ -6,7 +6,12 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+from support.processes import is_sanitized
+
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="reads /proc"),
+    pytest.mark.skipif(is_sanitized(), reason="a sanitizer holds memory of its own"),
+]
 
 # Makes and frees 800 MB. `held` is how many more megabytes are resident than before.
 PRELUDE = """
