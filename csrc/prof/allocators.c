@@ -4,6 +4,7 @@
 #include "prof/copies.h"
 #include "prof/interpose.h"
 #include "prof/ledger.h"
+#include "prof/rebind.h"
 
 /* Python's. The raw domain is left alone, as these two pass their large blocks on to it. */
 static const PyMemAllocatorDomain DOMAINS[] = {PYMEM_DOMAIN_MEM, PYMEM_DOMAIN_OBJ};
@@ -146,6 +147,29 @@ static void array_free(void *context, void *block, size_t size) {
     arrays.next.free(context, block, size);
 }
 
+/* PyTorch's CPU allocator is in its library c10, which aligns nothing else. */
+static tf_rebinding tensors;
+
+static int tensor_memalign(void **block, size_t alignment, size_t size) {
+    int failure = posix_memalign(block, alignment, size);
+    if (!failure)
+        note_here(*block, size, 0);
+    return failure;
+}
+
+/* c10 may keep this as a deleter, and call it when the profile is long over. */
+static void tensor_free(void *block) {
+    note_release(block, 0);
+    free(block);
+}
+
+void tf_allocators_hook_tensors(void) {
+    const tf_replacement replacements[] = {
+        {"posix_memalign", (void *)tensor_memalign}, {"free", (void *)tensor_free}, {0}};
+    if (python.on && !tensors.count)
+        tf_rebind_named(&tensors, "libc10.so", replacements);
+}
+
 static void note_buffer(const void *block, size_t size) {
     note_here((void *)block, size, 0);
 }
@@ -173,6 +197,7 @@ void tf_allocators_hook(tf_array_allocator *numpy) {
         (tf_array_allocator){numpy->context, array_malloc, array_calloc, array_realloc, array_free};
     tf_interpose_copies(numpy, TF_COPIES_LEAST, note_copy);
     tf_buffer_observe(&OBSERVER);
+    tf_allocators_hook_tensors();
 }
 
 void tf_allocators_unhook(void) {
@@ -192,6 +217,7 @@ void tf_allocators_unhook(void) {
     tf_copies_clear();
     *arrays.hooked = arrays.next;
     tf_interpose_undo();
+    tf_rebind_undo(&tensors);
     tf_buffer_observe(NULL);
 }
 

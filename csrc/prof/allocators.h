@@ -1,4 +1,4 @@
-/* Puts the ledger behind Python's allocators, NumPy's and our own buffers'. It needs the GIL. */
+/* Puts the ledger behind the allocators of Python, NumPy, PyTorch and ours. It needs the GIL. */
 #ifndef TF_PROF_ALLOCATORS_H
 #define TF_PROF_ALLOCATORS_H
 
@@ -19,6 +19,9 @@ typedef struct {
  */
 void tf_allocators_hook(tf_array_allocator *arrays);
 void tf_allocators_unhook(void);
+
+/* For when PyTorch is loaded after the others were hooked. */
+void tf_allocators_hook_tensors(void);
 
 /* Records the large lists among some objects that are older than the profile. */
 void tf_allocators_adopt(PyObject *objects);

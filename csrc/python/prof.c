@@ -75,6 +75,11 @@ static PyObject *prof_start(PyObject *module, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *prof_hook_tensors(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    tf_allocators_hook_tensors();
+    Py_RETURN_NONE;
+}
+
 static PyObject *prof_can_sample(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     return PyBool_FromLong(tf_sampler_works());
 }
@@ -198,6 +203,7 @@ static PyObject *spin(PyObject *Py_UNUSED(module), PyObject *argument) {
 static PyMethodDef functions[] = {
     {"prof_start", prof_start, METH_VARARGS, "With an interval of 0, in the calls mode."},
     {"prof_stop", prof_stop, METH_NOARGS, NULL},
+    {"prof_hook_tensors", prof_hook_tensors, METH_NOARGS, "Once PyTorch has been imported."},
     {"prof_can_sample", prof_can_sample, METH_NOARGS, NULL},
     {"prof_rest", prof_rest, METH_NOARGS, "Before a fork."},
     {"prof_resume", prof_resume, METH_NOARGS, "After a fork, in the parent."},

@@ -102,6 +102,8 @@ def _prepare(settings: Settings) -> None:
     _replace(threading.Thread, "_delete", _delete)
     if not settings.interval:
         _replace(threading, "_profile_hook", _core.prof_join)
+    if settings.memory:  # a small module, which torch imports once its libraries are loaded
+        _undo.callback(WhenImported("torch.storage", lambda _: _core.prof_hook_tensors()).cancel)
     # Importing it here would put its exit function ahead of the script's.
     _undo.callback(WhenImported("multiprocessing.spawn", _invite_spawned).cancel)
 
