@@ -44,6 +44,7 @@ static int (*const subjects[])(PyObject *module) = {
     tf_py_relations_init,
     tf_py_tables_init,
     tf_py_features_init,
+    tf_py_windows_init,
     tf_py_tensors_init,
     tf_py_dcor_init,
     tf_py_prof_init,

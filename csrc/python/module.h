@@ -41,6 +41,7 @@ int tf_py_groups_init(PyObject *module);
 int tf_py_relations_init(PyObject *module);
 int tf_py_tables_init(PyObject *module);
 int tf_py_features_init(PyObject *module);
+int tf_py_windows_init(PyObject *module);
 int tf_py_tensors_init(PyObject *module);
 int tf_py_dcor_init(PyObject *module);
 int tf_py_prof_init(PyObject *module);

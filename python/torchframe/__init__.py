@@ -30,6 +30,7 @@ if _typing.TYPE_CHECKING:
     from torchframe._relations import GroupBy
     from torchframe._streams import Stream, StreamGroupBy, stream, unbatch
     from torchframe._tables import concat
+    from torchframe._windows import Rolling
 else:
 
     def __getattr__(name: str) -> object:
@@ -53,6 +54,7 @@ __all__ = [
     "Explanation",
     "Expression",
     "GroupBy",
+    "Rolling",
     "Row",
     "Stream",
     "StreamGroupBy",

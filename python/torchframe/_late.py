@@ -16,6 +16,7 @@ _NAMES = {
     "_relations": "GroupBy",
     "_streams": "Stream StreamGroupBy stream unbatch",
     "_tables": "concat",
+    "_windows": "Rolling",
     "_expressions": "Expression if_else me rowwise",
 }
 HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
@@ -52,6 +53,7 @@ defer("_expressions", [DataFrame], "assign select where")
 defer("_expressions", [DataFrame, Column], "abs cast ceil clip fill_null floor is_null log round")
 defer("_transform", [DataFrame], "apply")
 defer("_transform", [DataFrame, Column], "transform")
+defer("_windows", [Column], "bfill cummax cummin diff ffill rank rolling shift")
 defer("_ufuncs", [Column], "__array_ufunc__")
 
 

@@ -170,7 +170,14 @@ OPERATIONS = [
         "x.@, nums.@, df.select(a=me['x'].@)",
         *"abs() ceil() floor() round(1) log() clip(0,2) fill_null(0) cast(dt.string)".split(),
     ),
+    *lines(
+        "x.@, df.groupby('k')['x'].@",
+        *"""shift() diff() ffill() bfill() cumsum() cummin() cummax() rank() rolling(2).sum()
+        rolling(2).mean() rolling(3).var() rolling(3).std() rolling(2).min() rolling(2).max()
+        """.split(),
+    ),
     *lines("""
+    df.groupby("s").cumcount(), repr(i.rolling(2)), functional.one_hot(b, prefix="b")
     -i, +i, abs(i), ~b, divmod(i, 3), divmod(7, k + 1)
     e = me["k"] + 1; df.select(a=-e, b=+e, c=abs(e), d=~e, e=divmod(e, 3)[0], f=divmod(7, e)[1])
     t - t, d < date(2024, 1, 9), b & (i > 1)

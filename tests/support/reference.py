@@ -59,7 +59,7 @@ GUIDES = {
     "expressions.md": "Expression me if_else rowwise assign select where",
     "accessors.md": "dt list str",
     "tables.md": "append concat cumsum describe drop drop_null explode random_split rename reorder "
-    "sample shuffle",
+    "sample shuffle Rolling bfill cummax cummin diff ffill rank rolling shift",
     "relations.md": "GroupBy all any count drop_duplicates groupby isin join max mean median min "
     "nunique quantile sort std sum unique value_counts var",
     "functional.md": "",
@@ -85,7 +85,7 @@ RETURNED = {
 }
 # Classes that users do not call, so their constructors are private.
 RECEIVED = {"DType", "Explanation", "Expression", "GroupBy", "Profile", "Row", "Stream"}
-RECEIVED |= {"StreamGroupBy"}
+RECEIVED |= {"Rolling", "StreamGroupBy"}
 
 VARIABLES = {
     "OMP_NUM_THREADS": "Caps the default number of [threads](performance.md#threads-and-simd).",

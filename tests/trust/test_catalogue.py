@@ -26,7 +26,7 @@ EXEMPT = {"torchframe.show_config", "prof.shine", "prof.load_ipython_extension"}
 # Other calls make these.
 EXEMPT |= {f"torchframe.{n}" for n in "Row GroupBy Stream StreamGroupBy Expression".split()}
 EXEMPT |= {"torchframe.Explanation", "torchframe.DcorTestResult", "dtypes.DType", "prof.Profile"}
-EXEMPT |= {"pytorch.Batch", "pytorch.PackedList"}
+EXEMPT |= {"pytorch.Batch", "pytorch.PackedList", "torchframe.Rolling"}
 if "tensors" not in SUBJECTS:
     EXEMPT |= {"Column.to_tensor", "DataFrame.to_tensor"}
 

@@ -17,7 +17,9 @@ from torchframe._operators import BY_UFUNC
 __all__ = ["borrow_methods", "call_on_host"]
 
 # What these give is for the caller, as it is.
-_PLAIN = {*"batch dcor dt groupby list str to to_tensor __repr__ _repr_html_".split()}
+_PLAIN = {
+    *"batch dcor dt groupby list rolling str to to_tensor __repr__ _repr_html_".split()
+}
 _ALWAYS_SHARED = _PLAIN | {"transform", "__copy__"}
 _SHARED_IF_LONG = {
     *"abs cast ceil clip fill_null floor is_null log round __array_ufunc__".split(),

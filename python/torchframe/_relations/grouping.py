@@ -9,6 +9,7 @@ from torchframe._core import Column, DataFrame, Groups, frame_from_parts, frame_
 from torchframe._methods import method
 from torchframe._relations.keys import Names, keys_of, side_by_side
 from torchframe._relations.reductions import Request, ask, ask_each, run, value_at
+from torchframe._windows.groups import GroupWindows
 
 __all__ = ["Asked", "GroupBy", "Reduction", "groupby", "name_reductions", "spell_out"]
 
@@ -68,7 +69,7 @@ def groupby(
     )
 
 
-class GroupBy:
+class GroupBy(GroupWindows):
     """What `DataFrame.groupby` returns. Each reduction gives a frame that starts with the keys."""
 
     __module__ = "torchframe"

@@ -1,4 +1,4 @@
-"""vocabulary and encode."""
+"""vocabulary, encode and one_hot."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,13 +6,13 @@ from typing import Any
 
 from torchframe import _core
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_integer
-from torchframe._core import Column
+from torchframe._accessors.arguments import as_integer, as_text
+from torchframe._core import Column, DataFrame
 from torchframe._expressions import deferrable
 from torchframe._tables.common import NUMBERS, as_whole
 from torchframe.functional._lists import item_type, items_of, on_items
 
-__all__ = ["encode", "vocabulary"]
+__all__ = ["encode", "one_hot", "vocabulary"]
 
 
 @deferrable(by_row=False)
@@ -48,6 +48,28 @@ def encode(column: Column, vocabulary: Any = None, *, unknown: int | None = None
         return codes if fallback is None else _core.fill_codes(codes, items, fallback)
 
     return on_items(column, codes_of)
+
+
+def one_hot(column: Column, vocabulary: Any = None, *, prefix: str | None = None) -> DataFrame:
+    """A boolean column for each entry of `vocabulary`, named `prefix_entry` or after it alone.
+
+    The default is the column's own vocabulary. A null, or a value outside it, is false in all.
+    """
+    dtype = item_type(column)
+    if dtype != column.dtype:
+        raise TypeError(f"one_hot() takes one value a row, not {column.dtype}; explode() it first")
+    start = "" if prefix is None else as_text("prefix", prefix) + "_"
+    if vocabulary is None:
+        vocabulary = _distinct(column)
+    elif isinstance(vocabulary, Iterator):
+        vocabulary = list(vocabulary)
+    codes = encode(column, vocabulary).fill_null(-1)
+    names = [f"{start}{entry}" for entry in _as_column(vocabulary, dtype)]
+    if len(set(names)) < len(names):
+        raise ValueError("two entries of the vocabulary print alike, so they cannot name columns")
+    if not names:
+        return DataFrame({"": codes}).drop("")
+    return DataFrame({name: codes == k for k, name in enumerate(names)}, device=column.device)
 
 
 def _distinct(items: Column) -> Column:
