@@ -132,7 +132,7 @@ static void inspect_run(void *context, int64_t run) {
 /* Names the first value of `row` that is infinite, or else missing. */
 static tf_status refuse_row(const inspection *self, int64_t row, tf_error *error) {
     bool infinite = self->flaws[row] & INFINITE;
-    const char *remedy = infinite ? "distances need finite values"
+    const char *remedy = infinite ? "distances need finite values, so clip() it or make it null"
                                   : "pass nan_policy=\"omit\" to leave such rows out";
     for (const tf_sample *sample = self->samples; sample < self->samples + self->count; sample++) {
         for (int64_t k = 0; k < sample->width; k++) {

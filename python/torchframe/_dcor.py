@@ -210,8 +210,10 @@ def _frame_dcor(
     samples = _screening.split(self, target, numeric_only)
     options = (bias_corrected, exponent, nan_policy, False, device, 0, 0)
     correlations = _run(_core.dcor_table, samples, options, progress).view(np.float64)
-    tabulate = _screening.as_matrix if target is None else _screening.as_ranking
-    return tabulate(samples[0].columns, correlations)
+    if target is None:
+        return _screening.as_matrix(samples[0].columns, correlations)
+    _screening.warn_of_scarce(samples[0], correlations)
+    return _screening.as_ranking(samples[0].columns, correlations)
 
 
 def _run(

@@ -1,5 +1,6 @@
 """The frames that go into `df.dcor` and come out of it."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from torchframe._core import Column, DataFrame, DType
 from torchframe._exchange import numpy_in
 from torchframe._exchange.common import Array
 
-__all__ = ["as_matrix", "as_ranking", "split"]
+__all__ = ["as_matrix", "as_ranking", "split", "warn_of_scarce"]
 
+_FEW_VALUES = 50  # independent normal samples of this size have a dcor of about 0.25
 _NOT_NUMERIC = (dtypes.Carried, dtypes.List, dtypes.Map, dtypes.Struct)
 
 
@@ -45,6 +47,24 @@ def as_matrix(names: list[str], correlations: Array) -> DataFrame:
 def as_ranking(names: list[str], correlations: Array) -> DataFrame:
     order = np.argsort(-correlations, stable=True)  # which puts NaN last
     return DataFrame({"column": names, "dcor": _column(correlations)}).take(order)
+
+
+def warn_of_scarce(frame: DataFrame, correlations: Array) -> None:
+    """A handful of values correlate by chance, and a ranking does not show how many there were."""
+    scarce = []
+    for name, correlation in zip(frame.columns, correlations, strict=True):
+        column = frame[name]
+        is_float = column.dtype in (dtypes.float32, dtypes.float64)
+        count = (column == column).sum() if is_float else len(column) - column.null_count
+        if correlation > 0 and count < min(_FEW_VALUES, len(frame) / 10):
+            scarce.append(f"{name!r} has {count}")
+    if scarce:
+        more = f", and {len(scarce) - 5} more columns as few" if len(scarce) > 5 else ""
+        warnings.warn(
+            f"column {', '.join(scarce[:5])} values in {len(frame)} rows{more}; so few can rank "
+            "high by chance. Drop such columns, or confirm them with dcor_test",
+            stacklevel=3,
+        )
 
 
 def _column(correlations: Array) -> Column:

@@ -59,6 +59,7 @@ def test_all_pairs(n, exponent, bias_corrected, gaps, threads):
 @pytest.mark.parametrize("bias_corrected", [False, True])
 @pytest.mark.parametrize("exponent", [1, 1.5])
 @pytest.mark.parametrize("target", ["a", "square", ["a", "flag"]])
+@pytest.mark.filterwarnings("ignore:column .* so few can rank high")
 def test_screening(target, exponent, bias_corrected, gaps, threads):
     df = table(300, gaps)
     ranking = df.dcor(target, bias_corrected, exponent=exponent)
