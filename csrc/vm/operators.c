@@ -169,16 +169,29 @@ static const tf_type *type_beside(tf_operation operation, const tf_type *type,
     return other->id != TF_NULL ? other : tf_type_plain(logical ? TF_BOOL : TF_INT64);
 }
 
+static bool is_moment(const tf_type *type) {
+    return type->id == TF_DATE || type->id == TF_TIMESTAMP;
+}
+
+static const char *remedy_for(tf_operation operation, const tf_type *s, const tf_type *t) {
+    if (operation == TF_ADD && s->id == TF_STRING && t->id == TF_STRING)
+        return "join texts with an f-string, as in df.map(lambda r: f'{r.a}-{r.b}')";
+    if ((is_moment(s) && t->id == TF_STRING) || (s->id == TF_STRING && is_moment(t)))
+        return "write a date or a datetime instead of the text, or cast() a column of texts";
+    if (is_moment(s) && is_moment(t) && !s->zone != !t->zone)
+        return "give both a zone, as in datetime(2024, 1, 31, tzinfo=UTC)";
+    return "map() runs any function";
+}
+
 static tf_status refuse(tf_operation operation, const tf_type *s, const tf_type *t,
                         tf_error *error) {
     const char *symbol = tf_operations[operation].symbol;
     if (operation >= TF_NEGATIVE)
         return TF_FAIL(error, TF_TYPE_ERROR, "'%s' is not defined for %s", symbol,
                        tf_type_name(s->id));
-    return TF_FAIL(error, TF_TYPE_ERROR,
-                   "'%s' is not defined for %s%s and %s%s; map() runs any function", symbol,
+    return TF_FAIL(error, TF_TYPE_ERROR, "'%s' is not defined for %s%s and %s%s; %s", symbol,
                    tf_type_name(s->id), s->zone ? " with a zone" : "", tf_type_name(t->id),
-                   t->zone ? " with a zone" : "");
+                   t->zone ? " with a zone" : "", remedy_for(operation, s, t));
 }
 
 tf_status tf_emit_operator(tf_expression *e, tf_operation operation, const tf_term *operands,

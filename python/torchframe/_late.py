@@ -4,7 +4,7 @@ from typing import Any
 
 from torchframe._core import Column, DataFrame, Row
 from torchframe._first_use import import_part
-from torchframe._methods import defer
+from torchframe._methods import defer, with_hints
 
 __all__ = ["HOMES", "load"]
 
@@ -21,6 +21,9 @@ _NAMES = {
 }
 HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 HOMES |= {"functional": "functional", "pytorch": "pytorch"}
+
+with_hints(DataFrame)
+with_hints(Column)
 
 defer("_dcor", [DataFrame], "dcor")
 defer("_devices", [DataFrame, Column], "to")
@@ -60,6 +63,7 @@ defer("_ufuncs", [Column], "__array_ufunc__")
 def load(name: str) -> Any:
     """One of the package's own names."""
     if name not in HOMES:
-        raise AttributeError(f"module 'torchframe' has no attribute {name!r}")
+        hint = "" if name.startswith("_") else import_part("_habits").hint_for("torchframe", name)
+        raise AttributeError(f"module 'torchframe' has no attribute {name!r}{hint}")
     module = import_part(HOMES[name])
     return module if HOMES[name] == name else getattr(module, name)

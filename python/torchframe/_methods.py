@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 from torchframe._first_use import import_part
 
-__all__ = ["defer", "method"]
+__all__ = ["defer", "method", "with_hints"]
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
+_Owner = TypeVar("_Owner", bound=type)
 
 _STAND_INS: "dict[tuple[type, str], _Deferred]" = {}
 
@@ -16,6 +17,10 @@ def method(*owners: type, name: str | None = None) -> Callable[[_Function], _Fun
     """Add the decorated function to each of `owners`, under its own name or under `name`."""
 
     def add(function: _Function) -> _Function:
+        if (
+            name and function.__qualname__ == function.__name__
+        ):  # a TypeError shows it to the caller
+            function.__qualname__ = f"{owners[0].__name__}.{name}"
         for owner in owners:
             place = owner, name or function.__name__
             stand_in = _STAND_INS.get(place)
@@ -47,3 +52,17 @@ def defer(module: str, owners: list[type], names: str) -> None:
         for name in names.split():
             stand_in = _STAND_INS[owner, name] = _Deferred(module)
             setattr(owner, name, stand_in)
+
+
+def with_hints(owner: _Owner) -> _Owner:
+    """Make the error for an attribute that `owner` lacks say what to write instead."""
+
+    def __getattr__(self: Any, name: str) -> Any:
+        if not name.startswith("_") and (
+            hint := import_part("_habits").hint_for(owner.__name__, name, self)
+        ):
+            raise AttributeError(f"{owner.__name__} has no attribute {name!r}{hint}", name=name)
+        return object.__getattribute__(self, name)  # for Python's own error, or a property's
+
+    method(owner)(__getattr__)
+    return owner

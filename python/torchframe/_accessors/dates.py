@@ -8,6 +8,7 @@ from typing import Any
 from torchframe import dtypes as dt
 from torchframe._accessors.arguments import NotOfThisType
 from torchframe._core import Column, DataFrame
+from torchframe._methods import with_hints
 
 __all__ = ["DateMethods"]
 
@@ -26,6 +27,7 @@ _UNITS = {
 _ISO_DATE = dt.Struct([(name, dt.int32) for name in ("year", "week", "day")])
 
 
+@with_hints
 class DateMethods:
     """Operations on a column of dates, timestamps or durations. Null gives null.
 

@@ -15,6 +15,7 @@ from torchframe._accessors.arguments import (
     misfit,
 )
 from torchframe._core import Column
+from torchframe._methods import with_hints
 
 __all__ = ["StringMethods"]
 
@@ -34,6 +35,7 @@ def _plain(name: str, dtype: dt.DType) -> Callable[["StringMethods"], Column]:
     return method
 
 
+@with_hints
 class StringMethods:
     """Operations on a column of strings. Null gives null, and patterns are those of `re`."""
 
@@ -42,7 +44,8 @@ class StringMethods:
 
     def __init__(self, column: Column) -> None:
         if column.dtype not in (dt.string, dt.null):
-            raise NotOfThisType(f".str needs a column of strings, not of {column.dtype}")
+            hint = "; lists have .list" if isinstance(column.dtype, dt.List) else ""
+            raise NotOfThisType(f".str needs a column of strings, not of {column.dtype}{hint}")
         self._column = column
 
     def _map(self, function: Callable[[str], object], dtype: dt.DType = dt.string) -> Column:

@@ -187,7 +187,15 @@ def _frame_to_numpy(self: DataFrame, *, fill: object = ...) -> Array:
 @method(DataFrame, Column)
 def __array__(self: DataFrame | Column, dtype: Any = None, copy: bool | None = None) -> Array:
     """`to_numpy()`, for NumPy's own constructors."""
-    array = self.to_numpy()
+    try:
+        array = self.to_numpy()
+    except ValueError as error:
+        if self.null_count:
+            error.add_note(
+                "NumPy asked for this array. Call fill_null() or to_numpy(fill=...) first; "
+                "in place of np.where, ta.if_else takes nulls."
+            )
+        raise
     is_view = not array.flags.writeable
     if copy is False and not is_view:
         raise ValueError(f"an array of {self.dtype} cannot be had without a copy")

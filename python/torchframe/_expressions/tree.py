@@ -126,6 +126,8 @@ class Expression(Deferred):
             if name in vars(owner) and not name.startswith("_"):
                 return _member(self, name, vars(owner)[name], name in _BY_ROW)
         hint = f"; for a column, write me[{name!r}]" if is_frame else ""
+        if not (is_frame or name.startswith("_")):
+            hint = import_part("_habits").hint_for("Column", name)
         raise AttributeError(f"an Expression has no attribute {name!r}{hint}")
 
     def __dir__(self) -> list[str]:

@@ -18,7 +18,7 @@ __all__ = ["borrow_methods", "call_on_host"]
 
 # What these give is for the caller, as it is.
 _PLAIN = {
-    *"batch dcor dt groupby list rolling str to to_tensor __repr__ _repr_html_".split()
+    *"batch dcor dt groupby list rolling str to to_tensor __getattr__ __repr__ _repr_html_".split()
 }
 _ALWAYS_SHARED = _PLAIN | {"transform", "__copy__"}
 _SHARED_IF_LONG = {

@@ -6,7 +6,7 @@ from typing import Any
 from torchframe._accessors.arguments import as_flag, misfit
 from torchframe._cached import cached_property
 from torchframe._core import Column, DataFrame, Groups, frame_from_parts, frame_parts, join_rows
-from torchframe._methods import method
+from torchframe._methods import method, with_hints
 from torchframe._relations.keys import Names, keys_of, side_by_side
 from torchframe._relations.reductions import Request, ask, ask_each, run, value_at
 from torchframe._windows.groups import GroupWindows
@@ -21,6 +21,9 @@ def name_reductions(
     by_column: Mapping[str, str] | None, named: Mapping[str, Reduction]
 ) -> dict[str, Reduction]:
     """From the arguments of `agg`."""
+    several = list(by_column.values()) if isinstance(by_column, Mapping) else [by_column]
+    if any(isinstance(how, list) for how in several):
+        raise TypeError("give each reduction a name, as in agg(low=('v', 'min'), top=('v', 'max'))")
     if by_column is not None and not isinstance(by_column, Mapping):
         raise misfit("agg's one positional argument", "a dict of names to reductions", by_column)
     reductions: dict[str, Reduction] = {n: (n, how) for n, how in (by_column or {}).items()}
@@ -69,6 +72,7 @@ def groupby(
     )
 
 
+@with_hints
 class GroupBy(GroupWindows):
     """What `DataFrame.groupby` returns. Each reduction gives a frame that starts with the keys."""
 

@@ -15,7 +15,12 @@ def keys_of(frame: DataFrame, names: Names, parameter: str) -> DataFrame:
     """The named columns, at least one, without the labels."""
     if isinstance(names, Deferred):
         raise TypeError(f"{parameter} takes names, not expressions; assign() the key first")
-    if isinstance(names, Column | Mapping | Set) or not isinstance(names, Iterable):
+    if isinstance(names, Column):
+        raise TypeError(
+            f"{parameter} must be a column's name or a list of names, not Column; "
+            "assign() the key first"
+        )
+    if isinstance(names, Mapping | Set) or not isinstance(names, Iterable):
         raise misfit(parameter, "a column's name or a list of names", names)
     listed = [names] if isinstance(names, str) else list(names)
     if not listed:

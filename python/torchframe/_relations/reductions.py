@@ -16,6 +16,7 @@ __all__ = ["Request", "ask", "ask_each", "run", "value_at"]
 _NAMES = (
     "sum mean min max std var median quantile count nunique any all first last size list"
 ).split()
+_WINDOWS = "bfill cumcount cummax cummin cumsum diff ffill rank shift".split()
 _SAME_KERNEL = {"median": "quantile", "nunique": "count"}
 
 
@@ -49,9 +50,11 @@ def ask(how: object, column: Column, name: str | None, argument: object = None) 
     if callable(how):
         raise TypeError(
             "a reduction is given by name, such as 'sum'; to apply a function to each group, "
-            "ask for 'list' and map over the lists"
+            "ask for 'list' and map over the lists. Groups also have shift(), rank() and rolling()"
         )
     if not isinstance(how, str) or how not in _NAMES:
+        if how in _WINDOWS:
+            raise ValueError(f"{how} is no reduction; write groupby(...)[{name!r}].{how}()")
         raise ValueError(f"no reduction {how!r}; the reductions are {', '.join(_NAMES)}")
     subject = "this column" if name is None else f"column {name!r}"
     if not can_reduce(_SAME_KERNEL.get(how, how), column):

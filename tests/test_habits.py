@@ -1,0 +1,51 @@
+"""A habit from pandas gets an error that says what to write instead."""
+
+import re
+from datetime import date
+
+import numpy as np
+import pytest
+
+import torchframe as ta
+from torchframe import _habits, me
+
+df = ta.DataFrame({"n": [1, None], "s": ["a b", "c"], "day": [date(2024, 1, 1)] * 2})
+OWNERS = {
+    "DataFrame": df,
+    "Column": df["n"],
+    "GroupBy": df.groupby("s"),
+    "StringMethods": df["s"].str,
+    "DateMethods": df["day"].dt,
+    "torchframe": ta,
+}
+
+
+@pytest.mark.parametrize("kind", OWNERS)
+def test_every_hint_is_for_a_name_that_is_absent(kind):
+    for name in " ".join(_habits._HINTS[kind]).split():
+        with pytest.raises(AttributeError, match=f"has no attribute '{name}'; ."):
+            getattr(OWNERS[kind], name)
+
+
+@pytest.mark.parametrize(
+    ("habit", "advice"),
+    [
+        ("df.day", "as in ['day']"),
+        ("df.groupby('s').n", "as in ['n']"),
+        ("df.shift()", "df['a'].shift(...)"),
+        ("me['n'].fillna(0)", "use fill_null()"),
+        ("df['s'].str.split().str[0]", "lists have .list"),
+        ("df.groupby('s')['n'].agg(['min', 'max'])", "give each reduction a name"),
+        ("df.groupby('s').agg({'n': ['min', 'max']})", "give each reduction a name"),
+        ("df.groupby('s')['n'].transform('cumsum')", "['n'].cumsum()"),
+        ("df.groupby(df['day'].dt.month)", "assign() the key first"),
+        ("df['n'].value_counts(normalize=True)", "Column.value_counts() got an unexpected"),
+        ("np.where(df['n'] > 0, 1, 0)", "ta.if_else takes nulls"),
+        ("df['s'] + '-'", "f-string"),
+        ("df['day'] < '2024-06-01'", "write a date or a datetime"),
+        ("df.nonsense", "has no attribute 'nonsense'"),
+    ],
+)
+def test_advice(habit, advice):
+    with pytest.raises((AttributeError, TypeError, ValueError), match=re.escape(advice)):
+        eval(habit, {"df": df, "me": me, "np": np})
