@@ -187,6 +187,11 @@ OPERATIONS = {
     "a batch": lambda d: _core.gather_batch((np.arange(ROWS), d.order), ROWS, 1, 0, ROWS),
     "a batch in order": lambda d: _core.gather_batch((np.arange(ROWS),), ROWS, None, 0, ROWS),
     "padding": lambda d: _core.pad_lists(d.lists, np.arange(ROWS), 3, bytes(8)),
+    "shift": lambda d: d.frame["text"].shift(),
+    "bfill": lambda d: d.frame["gaps"].bfill(),
+    "rank": lambda d: d.frame["key"].rank(),
+    "rolling": lambda d: d.frame["x"].rolling(ROWS - 9, min_periods=1).max(),
+    "cumsum of groups": lambda d: d.frame.groupby("key")["gaps"].cumsum(),
 }
 
 
