@@ -162,6 +162,8 @@ class Knot:
 
 @both_modes
 def test_torture_puts_the_release_of_a_cycle_on_its_line(mode):
+    gc.unfreeze()  # what the suite has frozen would pass for the script's, and stay so
+
     def forget():
         local = Knot()
         return len(local.load)
