@@ -2,6 +2,7 @@
 #include "python/cell.h"
 #include "python/construct.h"
 #include "python/dtype.h"
+#include "python/hints.h"
 #include "python/module.h"
 #include "python/objects.h"
 #include "python/subset.h"
@@ -91,6 +92,7 @@ static PyType_Slot slots[] = {
                 "`copy=False`, the memory of an array is shared where its layout allows."},
     {Py_tp_new, tf_py_construct},
     {Py_tp_dealloc, column_dealloc},
+    {Py_tp_getattro, tf_py_attribute_or_hint},
     {Py_tp_hash, PyObject_HashNotImplemented},
     {Py_tp_iter, tf_py_iterate},
     {Py_tp_methods, methods},

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-__all__ = ["hint_for"]
+__all__ = ["hint_for", "raise_hint"]
 
 # For each kind of object, from pandas' names to what follows "has no attribute 'name'; ".
 _EITHER = {
@@ -113,6 +113,10 @@ _HINTS = {
     "DateMethods": _DATES,
     "torchframe": _PACKAGE,
 }
+_BY_NAME = {
+    kind: {name: hint for names, hint in hints.items() for name in names.split()}
+    for kind, hints in _HINTS.items()
+}
 
 
 def hint_for(kind: str, name: str, instance: Any = None) -> str:
@@ -120,7 +124,12 @@ def hint_for(kind: str, name: str, instance: Any = None) -> str:
     frame = instance._frame if kind == "GroupBy" else instance if kind == "DataFrame" else None
     if frame is not None and name in frame:
         return f"; a column is chosen with brackets, as in [{name!r}]"
-    for names, hint in _HINTS[kind].items():
-        if name in names.split():
-            return f"; {hint.format(name=name)}"
-    return ""
+    hint = _BY_NAME[kind].get(name)
+    return f"; {hint.format(name=name)}" if hint else ""
+
+
+def raise_hint(instance: object, name: str) -> None:
+    """Returns if there is no hint, for the caller to raise Python's own error."""
+    kind = instance.__class__.__name__
+    if kind in _HINTS and (hint := hint_for(kind, name, instance)):
+        raise AttributeError(f"{kind} has no attribute {name!r}{hint}", name=name)

@@ -4,7 +4,7 @@ from typing import Any
 
 from torchframe._core import Column, DataFrame, Row
 from torchframe._first_use import import_part
-from torchframe._methods import defer, with_hints
+from torchframe._methods import defer
 
 __all__ = ["HOMES", "load"]
 
@@ -21,9 +21,6 @@ _NAMES = {
 }
 HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 HOMES |= {"functional": "functional", "pytorch": "pytorch"}
-
-with_hints(DataFrame)
-with_hints(Column)
 
 defer("_dcor", [DataFrame], "dcor")
 defer("_devices", [DataFrame, Column], "to")

@@ -17,10 +17,8 @@ def method(*owners: type, name: str | None = None) -> Callable[[_Function], _Fun
     """Add the decorated function to each of `owners`, under its own name or under `name`."""
 
     def add(function: _Function) -> _Function:
-        if (
-            name and function.__qualname__ == function.__name__
-        ):  # a TypeError shows it to the caller
-            function.__qualname__ = f"{owners[0].__name__}.{name}"
+        if name and function.__qualname__ == function.__name__:
+            function.__qualname__ = f"{owners[0].__name__}.{name}"  # a TypeError shows it
         for owner in owners:
             place = owner, name or function.__name__
             stand_in = _STAND_INS.get(place)
@@ -58,10 +56,8 @@ def with_hints(owner: _Owner) -> _Owner:
     """Make the error for an attribute that `owner` lacks say what to write instead."""
 
     def __getattr__(self: Any, name: str) -> Any:
-        if not name.startswith("_") and (
-            hint := import_part("_habits").hint_for(owner.__name__, name, self)
-        ):
-            raise AttributeError(f"{owner.__name__} has no attribute {name!r}{hint}", name=name)
+        if not name.startswith("_"):
+            import_part("_habits").raise_hint(self, name)
         return object.__getattribute__(self, name)  # for Python's own error, or a property's
 
     method(owner)(__getattr__)

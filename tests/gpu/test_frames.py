@@ -209,3 +209,10 @@ def test_other_libraries_and_files(tmp_path):
     assert frame.drop("l").to_csv() == FRAME.drop("l").to_csv()
     frame.to_parquet(tmp_path / "frame.parquet")
     assert summary(ta.read_parquet(tmp_path / "frame.parquet")) == summary(FRAME)
+
+
+def test_a_habit_from_pandas_gets_its_hint():
+    frame = ta.DataFrame({"a": [1]}, device="gpu")
+    for owner in frame, frame["a"]:
+        with pytest.raises(AttributeError, match="use fill_null"):
+            owner.fillna(0)

@@ -12,14 +12,13 @@ from typing import Any
 
 from torchframe._core import Column, DataFrame
 from torchframe._gpu.data import GpuColumn, GpuFrame, adopt, fetch, is_long, is_stand_in
+from torchframe._methods import with_hints
 from torchframe._operators import BY_UFUNC
 
 __all__ = ["borrow_methods", "call_on_host"]
 
 # What these give is for the caller, as it is.
-_PLAIN = {
-    *"batch dcor dt groupby list rolling str to to_tensor __getattr__ __repr__ _repr_html_".split()
-}
+_PLAIN = {*"batch dcor dt groupby list rolling str to to_tensor __repr__ _repr_html_".split()}
 _ALWAYS_SHARED = _PLAIN | {"transform", "__copy__"}
 _SHARED_IF_LONG = {
     *"abs cast ceil clip fill_null floor is_null log round __array_ufunc__".split(),
@@ -28,7 +27,7 @@ _SHARED_IF_LONG = {
     *"drop_duplicates random_split sort unique value_counts".split(),
     *(f"__{side}{name}__" for name in [*BY_UFUNC.values(), "divmod"] for side in ("", "r")),
 }
-_NOT_METHODS = {"__new__", "__doc__", "__module__", "__vectorcalloffset__"}
+_NOT_METHODS = {"__new__", "__getattribute__", "__doc__", "__module__", "__vectorcalloffset__"}
 
 
 def call_on_host(name: str, data: Any, /, *arguments: object, **options: object) -> Any:
@@ -68,6 +67,7 @@ class _Borrowed:
 def borrow_methods() -> None:
     """Gives the stand-ins whatever they do not have by now, docstrings included."""
     for stand_in, owner in ((GpuColumn, Column), (GpuFrame, DataFrame)):
+        with_hints(stand_in)
         for name, member in vars(owner).items():
             if isinstance(own := vars(stand_in).get(name), FunctionType):
                 own.__doc__ = own.__doc__ or member.__doc__
