@@ -13,7 +13,7 @@ typedef enum {
     TF_INDEX_ERROR,
     TF_OVERFLOW_ERROR,
     TF_ZERO_DIVISION_ERROR,
-    TF_STOPPED, /* by the lookout or whoever watches the progress, who knows why */
+    TF_STOPPED, /* by Python code that raised: the binding layer has its exception */
 } tf_status;
 
 /* Needs no initialising, and is meaningful only after a failure. */

@@ -11,8 +11,8 @@ typedef void tf_task(void *context, int64_t index);
 /*
  * Calls task(context, i) for every i in [0, count), in any order, and returns when all are done.
  * The caller works too: if the pool is busy or no worker can be started, the caller runs every
- * task. Cut work into tasks by its size alone, never by the number of
- * threads, so that results do not depend on it.
+ * task. Cut work into tasks by its size alone, never by the number of threads, so that results do
+ * not depend on it.
  *
  * Fails only with TF_STOPPED (base/lookout.h). No task is then running, but some may never have.
  */
@@ -26,8 +26,7 @@ TF_CHECKED tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t cou
 int tf_pool_size(void);
 void tf_pool_resize(int threads);
 
-/* A detached thread. It blocks asynchronous signals, so that Ctrl-C goes to one that runs Python.
- */
+/* A detached thread. It blocks asynchronous signals, so that Ctrl-C reaches one of Python's. */
 bool tf_thread_start(void *(*body)(void *));
 
 #endif

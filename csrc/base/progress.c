@@ -9,22 +9,23 @@ static const double WORTH_SHARING = 60e3; /* a sleeping worker takes about half 
 static const double WORTH_CLOCKING = 1e6;
 static const double WAVE = 40e6;
 static const double LARGE_PART = 100e6;
-static const double SECONDS_BETWEEN_WATCHES = 0.1; /* the watcher may have to wait for the GIL */
+static const double SECONDS_BETWEEN_REPORTS = 0.1; /* the listener may have to wait for the GIL */
 
 void tf_progress_expect(tf_progress *progress, double cost) {
     if (progress)
         progress->expected += cost;
 }
 
-static bool time_to_watch(tf_progress *progress) {
-    if (progress->unclocked < WORTH_CLOCKING)
-        return false;
-    progress->unclocked = 0;
+static tf_status report_if_due(tf_progress *progress, tf_error *error) {
     double now = tf_clock_now();
-    bool due = progress->watched_at > 0 && now - progress->watched_at >= SECONDS_BETWEEN_WATCHES;
-    if (due || progress->watched_at == 0)
-        progress->watched_at = now;
-    return due;
+    if (progress->reported_at == 0)
+        progress->reported_at = now;
+    if (now - progress->reported_at < SECONDS_BETWEEN_REPORTS)
+        return TF_OK;
+    progress->reported_at = now;
+    double fraction = progress->expected > 0 ? progress->done / progress->expected : 0;
+    progress->fraction = fmax(progress->fraction, fmin(fraction, 0.99));
+    return progress->report(progress->listener, progress->fraction, error);
 }
 
 tf_status tf_progress_advance(tf_progress *progress, double cost, tf_error *error) {
@@ -32,13 +33,11 @@ tf_status tf_progress_advance(tf_progress *progress, double cost, tf_error *erro
         return TF_OK;
     progress->done += cost;
     progress->unclocked += cost;
-    if (!time_to_watch(progress))
+    if (progress->unclocked < WORTH_CLOCKING)
         return TF_OK;
-    double fraction = progress->expected > 0 ? progress->done / progress->expected : 0;
-    progress->fraction = fmax(progress->fraction, fmin(fraction, 0.99));
-    if (progress->watch(progress->watcher, progress->fraction))
-        return TF_OK;
-    return TF_FAIL(error, TF_STOPPED, "stopped");
+    progress->unclocked = 0;
+    TF_TRY(tf_lookout_check(error));
+    return progress->report ? report_if_due(progress, error) : TF_OK;
 }
 
 typedef struct {
@@ -61,7 +60,7 @@ tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, i
     }
     if (!progress)
         return tf_pool_try_alone(task, context, count, error);
-    int64_t size = tf_pool_size() * (int64_t)ceil(WAVE / cost);
+    int64_t size = progress->report ? tf_pool_size() * (int64_t)ceil(WAVE / cost) : count;
     for (wave next = {task, context, 0}; next.first < count; next.first += size) {
         int64_t tasks = tf_min(size, count - next.first);
         TF_TRY(tf_pool_try(run_in_wave, &next, tasks, error));

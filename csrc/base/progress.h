@@ -1,7 +1,6 @@
 /*
- * Long work on the pool. It runs in waves of a few hundredths of a second, between which the
- * calling thread tells a watcher how far it has come, and stops if the watcher says so. The lookout
- * may stop it within a wave too.
+ * Work on the pool, weighed by its cost. If someone listens, it runs in waves of a few hundredths
+ * of a second, between which the calling thread reports how far it has come.
  *
  * A cost is a rough number of nanoseconds on one thread. Costs decide what is worth waking the
  * pool for, the size of a wave and the fraction reported; never a result.
@@ -14,24 +13,27 @@
 #include "base/error.h"
 #include "base/pool.h"
 
-/* Zero but for `watch` and `watcher` to begin with. */
+/* Zero but for `report` and `listener` to begin with. */
 typedef struct {
-    bool (*watch)(void *watcher, double fraction); /* about ten times a second; false stops */
-    void *watcher;
+    /* Called about ten times a second, unless it is NULL. If it fails, so does the work. */
+    tf_status (*report)(void *listener, double fraction, tf_error *error);
+    void *listener;
     double expected, done; /* costs */
     double unclocked;      /* the cost of what was done since the clock was read */
-    double watched_at;     /* in seconds */
+    double reported_at;    /* in seconds */
     double fraction;       /* as last reported */
 } tf_progress;
 
 /* Adds to the cost of the whole. */
 void tf_progress_expect(tf_progress *progress, double cost);
 
-/* Counts work that the caller did itself. Fails with TF_STOPPED. */
+/* Counts work that the caller did itself, and now and then asks the lookout and reports. */
 tf_status tf_progress_advance(tf_progress *progress, double cost, tf_error *error);
 
-/* Like tf_pool_try, for tasks of `cost` each. Less work than TF_STRETCH may run as a plain loop,
- * which cannot fail: within another task, its tasks must not ask the lookout. */
+/*
+ * Like tf_pool_try, for tasks of `cost` each. If all together cost less than TF_STRETCH, they may
+ * run in a plain loop that notices no stop, so tasks that cheap must not return early for one.
+ */
 tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, int64_t count,
                           double cost, tf_error *error);
 

@@ -57,20 +57,16 @@ static int copy_sums(PyObject *array, double *sums, int64_t count) {
     return fits ? 0 : -1;
 }
 
-/* The GIL is held, as the watch is told; CuPy releases it while it waits for the device. */
+/* The job is Python code, which sees signals by itself. CuPy releases the GIL while it waits. */
 static tf_status run(const tf_offload *self, const tf_job *job, double *sums, tf_progress *progress,
                      tf_error *error) {
-    tf_py_watch *watch = self->context;
-    PyThreadState *unlocked = watch->state;
-    tf_py_relock(unlocked);
-    watch->state = NULL;
+    tf_py_watch_pause(self->context);
     PyObject *steps = start(job);
     PyObject *array = steps ? finish(steps, job->cost, progress) : NULL;
     bool done = array && copy_sums(array, sums, job->n_sums) == 0;
     Py_XDECREF(array);
     Py_XDECREF(steps);
-    if (unlocked)
-        watch->state = PyEval_SaveThread();
+    tf_py_watch_resume(self->context);
     return done ? TF_OK : TF_FAIL(error, TF_STOPPED, "stopped");
 }
 
