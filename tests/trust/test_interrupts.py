@@ -140,6 +140,8 @@ OPERATIONS = {
     "cast": lambda d: d.frame["id"].cast(dt.string),
     "map": lambda d: d.pair.map(lambda row: row["x"] * row["id"]),
     "map texts": lambda d: d.frame["text"].map(lambda text: text + "!"),
+    "map in the interpreter": lambda d: d.few["id"].map(abs, compile="never"),
+    "reduce": lambda d: d.few["id"].reduce(max),
     "filter": lambda d: d.pair.filter(lambda row: row["x"] > 0.5),
     "sum": lambda d: d.frame["x"].sum(),
     "std": lambda d: d.frame["gaps"].std(),

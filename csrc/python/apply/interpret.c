@@ -7,6 +7,7 @@
 #include "python/module.h"
 #include "python/numpy_api.h"
 #include "python/rows/job.h"
+#include "python/signals.h"
 
 typedef struct {
     PyObject_HEAD
@@ -111,7 +112,7 @@ static PyObject *call(PyObject *function, PyObject *source, Py_ssize_t position)
 
 /* 1 to go on. */
 static int keep(PyObject *results, PyObject *value, PyObject *check) {
-    if (PyList_Append(results, value) < 0 || tf_py_check_signals_at(PyList_GET_SIZE(results)) < 0)
+    if (PyList_Append(results, value) < 0 || tf_py_signals_handle_at(PyList_GET_SIZE(results)) < 0)
         return -1;
     PyObject *verdict = check == Py_None ? Py_NewRef(Py_True) : PyObject_CallNoArgs(check);
     int status = verdict ? verdict == Py_True : -1;

@@ -5,6 +5,7 @@
 #include "python/module.h"
 #include "python/rows/execute.h"
 #include "python/rows/methods.h"
+#include "python/signals.h"
 
 #define CAPSULE "torchframe.plan"
 
@@ -83,7 +84,7 @@ static PyObject *patch(tf_py_job *job, tf_py_plan *plan, tf_py_outputs *outputs)
         if (patched == 0)
             return Py_BuildValue("(LO(N))", (long long)row, Py_False, value);
         Py_XDECREF(value);
-        if (patched < 0 || tf_py_check_signals_at(row) < 0)
+        if (patched < 0 || tf_py_signals_handle_at(row) < 0)
             return NULL;
         if (!tf_py_guards_hold(plan->guards, plan->n_guards, job->function, true))
             return Py_BuildValue("(LO())", (long long)row + 1, Py_False);

@@ -6,6 +6,7 @@
 #include "python/rows/execute.h"
 
 #include "python/rows/waves.h"
+#include "python/signals.h"
 
 /* Interpreting a row takes about as long as checking so many copied objects for a change. */
 enum { OBJECTS_A_ROW = 32 };
@@ -31,7 +32,7 @@ static int start_builder(const tf_py_job *job, tf_py_builder *builder) {
 static int build(execution *self, PyObject *value) {
     int status = value ? tf_py_job_collect(self->job, &self->builder, self->built, value) : -1;
     Py_XDECREF(value);
-    return status < 0 ? -1 : tf_py_check_signals_at(self->built++);
+    return status < 0 ? -1 : tf_py_signals_handle_at(self->built++);
 }
 
 /* Moves the outputs' rows before `end` to the builder. */
@@ -56,7 +57,7 @@ static int interpret(execution *self, int64_t row) {
     if (patched == 0 && build_until(self, row) == 0)
         return build(self, value);
     Py_XDECREF(value);
-    return patched == 1 ? tf_py_check_signals_at(row) : -1;
+    return patched == 1 ? tf_py_signals_handle_at(row) : -1;
 }
 
 /* Whether what the program took for constant has stayed so. */

@@ -5,6 +5,7 @@
 #include "column/concat.h"
 #include "column/take.h"
 #include "python/cell.h"
+#include "python/signals.h"
 
 static int64_t count_flags(const tf_column *flags) {
     return flags ? tf_bits_count(tf_buffer_host(flags->values), 0, flags->length) : 0;
@@ -150,7 +151,7 @@ static tf_column *rebuild(tf_column *const parts[2], const int64_t *positions) {
         PyObject *value = tf_py_cell(parts[is_late], positions[row] - is_late * n_rows);
         status = value ? tf_py_builder_append(&builder, value) : -1;
         Py_XDECREF(value);
-        status = status < 0 ? -1 : tf_py_check_signals_at(row);
+        status = status < 0 ? -1 : tf_py_signals_handle_at(row);
     }
     tf_column *column = status == 0 ? tf_py_builder_finish(&builder) : NULL;
     tf_py_builder_clear(&builder);

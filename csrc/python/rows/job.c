@@ -1,6 +1,7 @@
 #include "python/rows/job.h"
 
 #include "python/cell.h"
+#include "python/signals.h"
 
 static int choose_columns(tf_py_job *job, PyObject *columns) {
     if (!PyList_Check(columns) && !PyTuple_Check(columns)) {
@@ -187,7 +188,7 @@ int tf_py_job_interpret(tf_py_job *job, tf_py_builder *results, int64_t start) {
         PyObject *value = call(job, position);
         int status = value ? tf_py_job_collect(job, results, position, value) : -1;
         Py_XDECREF(value);
-        if (status < 0 || tf_py_check_signals_at(position) < 0)
+        if (status < 0 || tf_py_signals_handle_at(position) < 0)
             return -1;
     }
     return 0;

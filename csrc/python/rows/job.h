@@ -55,9 +55,4 @@ int tf_py_job_interpret(tf_py_job *job, tf_py_builder *results, int64_t start);
 /* Notes the row and the values read on the exception being raised. */
 TF_COLD void tf_py_job_blame(tf_py_job *job, int64_t position);
 
-/* Loops over builtins run no bytecode, so they look for Ctrl-C themselves. */
-TF_INLINE int tf_py_check_signals_at(int64_t position) {
-    return position % 1024 == 1023 ? PyErr_CheckSignals() : 0;
-}
-
 #endif

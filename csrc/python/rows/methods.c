@@ -6,6 +6,7 @@
 #include "python/module.h"
 #include "python/rows/annotations.h"
 #include "python/rows/execute.h"
+#include "python/signals.h"
 
 typedef enum { AUTO, ALWAYS, NEVER } compile_policy;
 
@@ -164,7 +165,7 @@ static PyObject *fold(tf_py_job *job, PyObject *initializer) {
         Py_XDECREF(pair[1]);
         if (!total)
             tf_py_job_blame(job, position);
-        else if (tf_py_check_signals_at(position) < 0)
+        else if (tf_py_signals_handle_at(position) < 0)
             Py_CLEAR(total);
     }
     return total;

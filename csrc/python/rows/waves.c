@@ -1,6 +1,7 @@
 #include "python/rows/waves.h"
 
 #include "python/rows/inputs.h"
+#include "python/signals.h"
 
 /* Enough that waking the pool is free, few enough that a wave's handed-back bits stay small. */
 enum { WAVE_TASKS = 64 };
@@ -73,7 +74,7 @@ int tf_py_waves_next(tf_py_waves *waves) {
     tf_run *run = &waves->run;
     if (run->end == waves->n_rows)
         return 0;
-    if (run->end > 0 && PyErr_CheckSignals() < 0)
+    if (run->end > 0 && tf_py_signals_handle() < 0)
         return -1;
     run->start = run->end;
     run->end = tf_min(run->start + waves->wave_rows, waves->n_rows);
