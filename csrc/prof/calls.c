@@ -148,7 +148,7 @@ static void charge(follower *self) {
         self->cpu_read_at = now;
     }
     if (tf_spool_lock()) {
-        tf_node *node = tf_spool_node(position(self));
+        tf_call_node *node = tf_spool_node(position(self));
         node->time += now - self->event_at;
         node->cpu_time += cpu - self->cpu;
         tf_spool_unlock();

@@ -15,7 +15,7 @@ static struct {
 } known;
 
 typedef struct {
-    tf_text text;
+    tf_spool_text text;
     char characters[CHUNK];
 } text_copy;
 
@@ -58,7 +58,7 @@ static bool copy_text(text_copy *copy, const PyObject *text, tf_access access) {
     uint32_t width = head.state.kind;
     if (width != 1 && width != 2 && width != 4)
         return false;
-    copy->text = (tf_text){(uint32_t)tf_min(head.length, CHUNK / width) * width, width};
+    copy->text = (tf_spool_text){(uint32_t)tf_min(head.length, CHUNK / width) * width, width};
     return tf_peek(copy->characters, data, copy->text.bytes, access);
 }
 
@@ -120,7 +120,7 @@ static void decode_lines(tf_function *function, byte_reader *table) {
 
 /* With the name and file in `scratch`. It is left for the caller to publish. */
 static tf_function *reserve_function(int32_t n_instructions) {
-    tf_text name = scratch.name.text, file = scratch.file.text;
+    tf_spool_text name = scratch.name.text, file = scratch.file.text;
     size_t lines = (size_t)n_instructions * sizeof(int32_t);
     tf_function *function =
         tf_spool_reserve(TF_RECORD_FUNCTION, sizeof *function + lines + name.bytes + file.bytes);
@@ -186,8 +186,8 @@ tf_ref tf_code_builtin(const char *owner, const char *name) {
         return ref;
     int size = snprintf(scratch.name.characters, CHUNK, "%s%s%s", owner ? owner : "",
                         owner ? "." : "", name);
-    scratch.name.text = (tf_text){(uint32_t)tf_clamp(size, 0, CHUNK - 1), 0};
-    scratch.file.text = (tf_text){0};
+    scratch.name.text = (tf_spool_text){(uint32_t)tf_clamp(size, 0, CHUNK - 1), 0};
+    scratch.file.text = (tf_spool_text){0};
     return reserve_function(0) ? publish_as(hash) : 0;
 }
 

@@ -92,7 +92,7 @@ tf_ref tf_ledger_charge(int64_t bytes, int64_t copied, tf_access access) {
         return 0;
     bool redirected = ledger.redirected && pthread_equal(ledger.redirector, pthread_self());
     tf_ref ref = redirected ? ledger.redirected : ledger.locate(access);
-    tf_node *node = tf_spool_node(ref);
+    tf_call_node *node = tf_spool_node(ref);
     node->alloc += tf_max(bytes, 0);
     node->release += tf_max(-bytes, 0);
     node->dups += copied;
@@ -104,7 +104,7 @@ tf_ref tf_ledger_charge(int64_t bytes, int64_t copied, tf_access access) {
 void tf_ledger_forgive(const void *object) {
     if ((uintptr_t)object - (uintptr_t)ledger.last_block > LONGEST_PREFIX || !tf_spool_lock())
         return;
-    tf_node *node = tf_spool_node(ledger.last_node);
+    tf_call_node *node = tf_spool_node(ledger.last_node);
     node->alloc -= tf_min(node->alloc, take(ledger.last_block));
     ledger.last_block = NULL;
     tf_spool_unlock();

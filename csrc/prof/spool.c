@@ -191,7 +191,7 @@ tf_ref tf_spool_child(tf_ref parent, tf_ref function, int32_t line) {
     tf_ref ref = (tf_ref)tf_map_get(&spool.nodes, key);
     if (ref)
         return ref;
-    tf_node *node = tf_spool_reserve(TF_RECORD_NODE, sizeof *node);
+    tf_call_node *node = tf_spool_reserve(TF_RECORD_NODE, sizeof *node);
     if (!node || !tf_map_put(&spool.nodes, key, spool.file->used))
         return parent;
     node->parent = parent;
@@ -200,8 +200,8 @@ tf_ref tf_spool_child(tf_ref parent, tf_ref function, int32_t line) {
     return tf_spool_publish();
 }
 
-tf_node *tf_spool_node(tf_ref ref) {
-    static tf_node nowhere;
-    tf_node *node = tf_spool_at(ref);
+tf_call_node *tf_spool_node(tf_ref ref) {
+    static tf_call_node nowhere;
+    tf_call_node *node = tf_spool_at(ref);
     return ref && node->record.kind == TF_RECORD_NODE ? node : memset(&nowhere, 0, sizeof nowhere);
 }

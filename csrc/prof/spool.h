@@ -35,17 +35,17 @@ typedef struct {
     uint32_t visits;        /* as torture counts them */
     int64_t time, cpu_time; /* nanoseconds */
     int64_t alloc, release, dups, calls;
-} tf_node;
+} tf_call_node;
 
 /* The characters of a str, as it holds them; or UTF-8, with a width of 0. */
 typedef struct {
     uint32_t bytes, width;
-} tf_text;
+} tf_spool_text;
 
 /* Followed by the characters of its name, and then of its file. */
 typedef struct {
     tf_record record;
-    tf_text name, file;
+    tf_spool_text name, file;
     int32_t first_line;
     int32_t first_traceable; /* a frame before this instruction has not started */
     int32_t n_instructions;
@@ -108,6 +108,6 @@ tf_ref tf_spool_thread(uint64_t id);
 tf_ref tf_spool_child(tf_ref parent, tf_ref function, int32_t line);
 
 /* A ref that is no node gives one whose measures go nowhere. */
-tf_node *tf_spool_node(tf_ref ref);
+tf_call_node *tf_spool_node(tf_ref ref);
 
 #endif

@@ -61,7 +61,7 @@ static void set_timer(account *thread, int64_t interval) {
 }
 
 static void pay(account *thread, tf_ref where, int64_t cpu) {
-    tf_node *node = tf_spool_node(where);
+    tf_call_node *node = tf_spool_node(where);
     node->time += thread->owed;
     node->cpu_time += tf_max(0, cpu - thread->paid_cpu);
     thread->owed = 0;

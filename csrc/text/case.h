@@ -61,8 +61,9 @@ TF_INLINE tf_text tf_case_convert_in_place(tf_arena *arena, tf_text text, tf_cas
         return TF_NO_TEXT;
     tf_byte_range letters =
         kind == TF_CASE_UPPER ? (tf_byte_range){'a', 'z'} : (tf_byte_range){'A', 'Z'};
-    uint64_t present = tf_chunk_first(text.size & (TF_CHUNK - 1));
-    for (int64_t at = text.size & -TF_CHUNK; at >= 0; at -= TF_CHUNK, present = UINT64_MAX) {
+    uint64_t present = tf_chunk_first(text.size & (TF_CHUNK_BYTES - 1));
+    for (int64_t at = text.size & -TF_CHUNK_BYTES; at >= 0;
+         at -= TF_CHUNK_BYTES, present = UINT64_MAX) {
         uint64_t leads = tf_chunk_leads(text.bytes + at) & present;
         tf_chunk_swap_case(room + at, text.bytes + at, letters);
         if (leads && !tf_case_patch(room + at, text.bytes + at, leads, kind))

@@ -68,14 +68,14 @@ TF_INLINE bool tf_chunks_next(tf_chunks *chunks, bool backward) {
     int64_t left = backward ? chunks->at : chunks->count - chunks->at - chunks->size;
     if (left <= 0)
         return false;
-    chunks->size = tf_min(left, TF_CHUNK);
+    chunks->size = tf_min(left, TF_CHUNK_BYTES);
     chunks->at = backward ? left - chunks->size : chunks->count - left;
     return true;
 }
 
 /* The bits of the current chunk's bytes. */
 TF_INLINE uint64_t tf_chunks_mask(const tf_chunks *chunks) {
-    return UINT64_MAX >> (TF_CHUNK - chunks->size);
+    return UINT64_MAX >> (TF_CHUNK_BYTES - chunks->size);
 }
 
 #endif

@@ -48,7 +48,7 @@ TF_INLINE int64_t tf_text_length(tf_text text) {
     if (TF_VECTOR_BYTES == 16 && tf_text_is_plain_word(text))
         return text.size;
     int64_t length = text.size, at = 0;
-    for (; TF_UNLIKELY(text.size - at >= TF_CHUNK); at += TF_CHUNK)
+    for (; TF_UNLIKELY(text.size - at >= TF_CHUNK_BYTES); at += TF_CHUNK_BYTES)
         length -= tf_chunk_count(tf_chunk_continuations(text.bytes + at));
     return length -
            tf_chunk_count(tf_chunk_continuations(text.bytes + at) & tf_chunk_first(text.size - at));
@@ -61,10 +61,10 @@ int64_t tf_text_seek(tf_text text, int64_t index);
 TF_INLINE int64_t tf_text_offset(tf_text text, int64_t index) {
     if (index == 0 || index == INT64_MAX)
         return index;
-    if (index > 0 && index < TF_CHUNK) {
+    if (index > 0 && index < TF_CHUNK_BYTES) {
         if (!(tf_chunk_wide(text.bytes) & tf_chunk_first(tf_min(index, text.size))))
             return index;
-    } else if (index < 0 && index > -TF_CHUNK) {
+    } else if (index < 0 && index > -TF_CHUNK_BYTES) {
         int64_t count = tf_min(-index, text.size);
         if (!(tf_chunk_wide(text.bytes + text.size - count) & tf_chunk_first(count)))
             return text.size + index;

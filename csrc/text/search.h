@@ -105,7 +105,7 @@ TF_INLINE int64_t tf_text_find(tf_text text, tf_text needle, bool backward) {
 
 /* Most texts are one chunk with at most one candidate. For them nothing branches on the answer. */
 TF_INLINE bool tf_text_contains(tf_text text, tf_text needle) {
-    if (text.size < TF_CHUNK && (uint64_t)needle.size - 1 < 16) {
+    if (text.size < TF_CHUNK_BYTES && (uint64_t)needle.size - 1 < 16) {
         uint64_t end = UINT64_C(1) << tf_max(text.size - needle.size + 1, 0);
         int64_t distance = tf_min(needle.size - 1, text.size);
         uint64_t candidates = (end - 1) & tf_chunk_find_pair(text.bytes, *needle.bytes, distance,
@@ -123,7 +123,7 @@ TF_INLINE int64_t tf_text_count(tf_text text, tf_text needle) {
     if (needle.size != 1)
         return tf_search_count(text, needle);
     int64_t count = 0, at = 0;
-    for (; TF_UNLIKELY(text.size - at >= TF_CHUNK); at += TF_CHUNK)
+    for (; TF_UNLIKELY(text.size - at >= TF_CHUNK_BYTES); at += TF_CHUNK_BYTES)
         count += tf_chunk_count(tf_chunk_find(text.bytes + at, *needle.bytes));
     return count + tf_chunk_count(tf_chunk_find(text.bytes + at, *needle.bytes) &
                                   tf_chunk_first(text.size - at));

@@ -37,7 +37,7 @@ TF_INLINE int64_t tf_split_count(tf_split split) {
     uint64_t firsts = 0, lasts = 0;
     if (split.separator.size == 1)
         return tf_min(tf_text_count(split.text, split.separator), split.most_cuts) + 1;
-    if (split.separator.size == 0 && split.text.size <= TF_CHUNK &&
+    if (split.separator.size == 0 && split.text.size <= TF_CHUNK_BYTES &&
         tf_chunk_words(split.text.bytes, split.text.size, &firsts, &lasts))
         return tf_min(tf_chunk_count(firsts) - 1, split.most_cuts) + 1;
     return tf_split_count_any(split);
@@ -52,7 +52,7 @@ TF_INLINE int64_t tf_split_write_fields(tf_text text, char separator, tf_text *p
             pieces[count++] = tf_text_between(text, start, cut);
             start = cut + 1;
         }
-    } while ((at += TF_CHUNK) < text.size);
+    } while ((at += TF_CHUNK_BYTES) < text.size);
     pieces[count] = tf_text_between(text, start, text.size);
     return count + 1;
 }
@@ -63,14 +63,14 @@ TF_INLINE int64_t tf_split_write_words(tf_text text, tf_text *pieces) {
         uint64_t firsts = 0, lasts = 0;
         if (TF_UNLIKELY(!tf_chunk_words(text.bytes, text.size, &firsts, &lasts)))
             return -1;
-        bool is_open = lasts >> (TF_CHUNK - 1);
+        bool is_open = lasts >> (TF_CHUNK_BYTES - 1);
         while (firsts) {
             int first = tf_bits_pop(&firsts);
             pieces[count++] = tf_text_between(text, first, tf_bits_pop(&lasts) + 1);
         }
-        if (text.size <= TF_CHUNK)
+        if (text.size <= TF_CHUNK_BYTES)
             return count;
-        int64_t done = TF_CHUNK - (is_open ? pieces[--count].size : 0);
+        int64_t done = TF_CHUNK_BYTES - (is_open ? pieces[--count].size : 0);
         if (TF_UNLIKELY(done == 0))
             return -1;
         text = tf_text_between(text, done, text.size);
@@ -96,7 +96,7 @@ TF_INLINE tf_text tf_split_near_field(tf_text text, char separator, int64_t inde
             start = (uint64_t)tf_bits_pop(&ends) + 1;
         return ends ? tf_text_between(text, (int64_t)start, __builtin_ctzll(ends)) : TF_NO_TEXT;
     }
-    int64_t skipped = tf_max(text.size - (TF_CHUNK - 1), 0), stop = text.size - skipped;
+    int64_t skipped = tf_max(text.size - (TF_CHUNK_BYTES - 1), 0), stop = text.size - skipped;
     const char *from = text.bytes + skipped;
     uint64_t starts = (tf_chunk_find(from, separator) & tf_chunk_first(stop)) << 1 | !skipped;
     for (; index < -1 && starts; index++)

@@ -35,9 +35,9 @@
 #define TF_VECTOR_INLINE TF_INLINE
 #endif
 
-enum { TF_CHUNK = 64 };
+enum { TF_CHUNK_BYTES = 64 };
 
-_Static_assert((int)TF_CHUNK <= (int)TF_TEXT_SLACK, "a chunk may start at the end of a text");
+_Static_assert((int)TF_CHUNK_BYTES <= (int)TF_TEXT_SLACK, "a chunk may start at the end of a text");
 
 typedef signed char tf_vector __attribute__((vector_size(TF_VECTOR_BYTES)));
 typedef unsigned char tf_unsigned_vector __attribute__((vector_size(TF_VECTOR_BYTES)));
@@ -62,7 +62,7 @@ TF_VECTOR_INLINE tf_vector tf_vector_within(const char *from, tf_byte_range rang
 /* A bit for each byte of the chunk at `from` that is in either range. */
 TF_VECTOR_INLINE uint64_t tf_chunk_within(const char *from, tf_byte_range a, tf_byte_range b) {
     uint64_t found = 0;
-    for (int at = 0; at < TF_CHUNK; at += TF_VECTOR_BYTES) {
+    for (int at = 0; at < TF_CHUNK_BYTES; at += TF_VECTOR_BYTES) {
         tf_vector either = tf_vector_within(from + at, a) | tf_vector_within(from + at, b);
         found |= (uint64_t)TF_VECTOR_SIGNS(either) << at;
     }
@@ -72,7 +72,7 @@ TF_VECTOR_INLINE uint64_t tf_chunk_within(const char *from, tf_byte_range a, tf_
 /* A bit for each byte that is less, as a signed one, than `limit`. */
 TF_VECTOR_INLINE uint64_t tf_chunk_below(const char *from, signed char limit) {
     uint64_t found = 0;
-    for (int at = 0; at < TF_CHUNK; at += TF_VECTOR_BYTES)
+    for (int at = 0; at < TF_CHUNK_BYTES; at += TF_VECTOR_BYTES)
         found |= (uint64_t)TF_VECTOR_SIGNS(tf_vector_load(from + at) < limit) << at;
     return found;
 }
@@ -81,7 +81,7 @@ TF_VECTOR_INLINE uint64_t tf_chunk_below(const char *from, signed char limit) {
 TF_VECTOR_INLINE uint64_t tf_chunk_find_pair(const char *from, char first, int64_t distance,
                                              char last) {
     uint64_t found = 0;
-    for (int at = 0; at < TF_CHUNK; at += TF_VECTOR_BYTES) {
+    for (int at = 0; at < TF_CHUNK_BYTES; at += TF_VECTOR_BYTES) {
         tf_vector both = (tf_vector_load(from + at) == (signed char)first) &
                          (tf_vector_load(from + at + distance) == (signed char)last);
         found |= (uint64_t)TF_VECTOR_SIGNS(both) << at;
@@ -91,7 +91,7 @@ TF_VECTOR_INLINE uint64_t tf_chunk_find_pair(const char *from, char first, int64
 
 /* Copies a chunk, with the case of the ASCII letters in a range swapped. */
 TF_VECTOR_INLINE void tf_chunk_swap_case(char *to, const char *from, tf_byte_range letters) {
-    for (int at = 0; at < TF_CHUNK; at += TF_VECTOR_BYTES) {
+    for (int at = 0; at < TF_CHUNK_BYTES; at += TF_VECTOR_BYTES) {
         tf_vector bytes = tf_vector_load(from + at) ^ (tf_vector_within(from + at, letters) & 0x20);
         memcpy(to + at, &bytes, sizeof bytes);
     }

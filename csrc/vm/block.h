@@ -70,42 +70,42 @@ typedef struct {
     const uint64_t *mask, *live;
     const char *ahead;
     int ahead_lines;
-} tf_sweep;
+} tf_walk;
 
-TF_INLINE tf_sweep tf_sweep_start(const tf_block *block, const tf_step *step) {
+TF_INLINE tf_walk tf_walk_start(const tf_block *block, const tf_step *step) {
     int second = step->node.n_arguments > 1, third = step->node.n_arguments > 2 ? 2 : 0;
-    return (tf_sweep){.w = -1,
-                      .n_words = block->n_words,
-                      .a = block->values[step->node.arguments[0]],
-                      .b = block->values[step->node.arguments[second]],
-                      .c = block->values[step->node.arguments[third]],
-                      .a_stride = step->strides[0],
-                      .b_stride = step->strides[second],
-                      .c_stride = step->strides[third],
-                      .mask = tf_block_mask(block, step),
-                      .live = block->live,
-                      .ahead = block->ahead,
-                      .ahead_lines = block->ahead_lines};
+    return (tf_walk){.w = -1,
+                     .n_words = block->n_words,
+                     .a = block->values[step->node.arguments[0]],
+                     .b = block->values[step->node.arguments[second]],
+                     .c = block->values[step->node.arguments[third]],
+                     .a_stride = step->strides[0],
+                     .b_stride = step->strides[second],
+                     .c_stride = step->strides[third],
+                     .mask = tf_block_mask(block, step),
+                     .live = block->live,
+                     .ahead = block->ahead,
+                     .ahead_lines = block->ahead_lines};
 }
 
 /* Moves to the next word, if there is one, and does that word's share of the prefetching. */
-TF_INLINE bool tf_sweep_next(tf_sweep *sweep) {
-    if (++sweep->w == sweep->n_words)
+TF_INLINE bool tf_walk_next(tf_walk *walk) {
+    if (++walk->w == walk->n_words)
         return false;
-    if (sweep->w > 0) {
-        sweep->a += sweep->a_stride;
-        sweep->b += sweep->b_stride;
-        sweep->c += sweep->c_stride;
+    if (walk->w > 0) {
+        walk->a += walk->a_stride;
+        walk->b += walk->b_stride;
+        walk->c += walk->c_stride;
     }
-    sweep->lanes = sweep->mask[sweep->w] & sweep->live[sweep->w];
-    for (int line = 0; line < sweep->ahead_lines; line++, sweep->ahead += 64)
-        __builtin_prefetch(sweep->ahead, 0, 2);
+    walk->lanes = walk->mask[walk->w] & walk->live[walk->w];
+    for (int line = 0; line < walk->ahead_lines; line++, walk->ahead += 64)
+        __builtin_prefetch(walk->ahead, 0, 2);
     return true;
 }
 
-/* The sweep's word of a register of numbers. */
-TF_INLINE uint64_t *tf_sweep_word(const tf_sweep *sweep, void *numbers) {
-    return (uint64_t *)numbers + (ptrdiff_t)64 * sweep->w;
+/* The walk's word of a register of numbers. */
+TF_INLINE uint64_t *tf_walk_word(const tf_walk *walk, void *numbers) {
+    return (uint64_t *)numbers + (ptrdiff_t)64 * walk->w;
 }
 
 TF_INLINE uint64_t tf_lane_bit_if(bool condition, int j) {

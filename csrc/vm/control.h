@@ -67,7 +67,7 @@ TF_INLINE void tf_blend_all(uint64_t lanes, const uint64_t *restrict from, uint6
 }
 
 TF_LOOP(assign) {
-    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);)
+    for (tf_walk s = tf_walk_start(block, step); tf_walk_next(&s);)
         if (s.lanes)
             tf_blend_all(s.lanes, s.b, (uint64_t *)s.a);
 }

@@ -46,8 +46,8 @@ TF_INLINE uint64_t tf_apply_all(tf_operator *first, tf_operator *second, const u
 TF_LOOP(lanes, tf_operator *quick, tf_operator *full, tf_operator *second) {
     void *numbers = *result;
     bool blends = step->blends;
-    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);) {
-        uint64_t *out = tf_sweep_word(&s, numbers), lanes = s.lanes;
+    for (tf_walk s = tf_walk_start(block, step); tf_walk_next(&s);) {
+        uint64_t *out = tf_walk_word(&s, numbers), lanes = s.lanes;
         if (quick && tf_lanes_are_many(lanes))
             lanes &= blends ? tf_apply_all(quick, second, s.a, s.b, s.c, out, &s.lanes)
                             : tf_apply_all(quick, second, s.a, s.b, s.c, out, NULL);
@@ -78,8 +78,8 @@ TF_LOOP(chain, tf_operator *first, tf_operator *second) {
 }
 
 TF_LOOP(libm, double (*function)(double)) {
-    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);) {
-        uint64_t *out = tf_sweep_word(&s, *result);
+    for (tf_walk s = tf_walk_start(block, step); tf_walk_next(&s);) {
+        uint64_t *out = tf_walk_word(&s, *result);
         while (s.lanes) {
             int j = tf_bits_pop(&s.lanes);
             tf_scalar x = {s.a[j]}, y = {.f = function(x.f)};
@@ -92,7 +92,7 @@ TF_LOOP(libm, double (*function)(double)) {
 
 TF_LOOP(test, tf_predicate *test) {
     uint64_t *bits = *result;
-    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);) {
+    for (tf_walk s = tf_walk_start(block, step); tf_walk_next(&s);) {
         uint64_t passed = 0;
         if (tf_lanes_are_many(s.lanes)) {
             for (int j = 0; j < 64; j++)
@@ -118,9 +118,9 @@ TF_INLINE void tf_select_all(uint64_t first, const uint64_t *restrict a, const u
 TF_LOOP(select) {
     const uint64_t *conditions = tf_block_bits(block, step, 2);
     void *numbers = *result;
-    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);)
+    for (tf_walk s = tf_walk_start(block, step); tf_walk_next(&s);)
         if (s.lanes)
-            tf_select_all(conditions[s.w], s.a, s.b, tf_sweep_word(&s, numbers));
+            tf_select_all(conditions[s.w], s.a, s.b, tf_walk_word(&s, numbers));
 }
 
 /* ---- Masks ---- */

@@ -118,8 +118,7 @@ TF_INLINE void tf_narrow(tf_block *block, const tf_step *step, const tf_column *
     int width = type == TF_INT64 ? 8 : column->type->width;
     bool streams = column->values->size >= TF_STREAM_THRESHOLD;
     char *out = (char *)tf_buffer_host(column->values) + block->start * width;
-    for (tf_sweep s = tf_sweep_start(block, step); tf_sweep_next(&s);
-         out += (ptrdiff_t)64 * width) {
+    for (tf_walk s = tf_walk_start(block, step); tf_walk_next(&s); out += (ptrdiff_t)64 * width) {
         int count = (int)tf_min(64, block->n_rows - 64 * s.w);
         if (count < 64) {
             block->live[s.w] &= ~tf_narrow_word(type, s.a, s.lanes, count, out);

@@ -7,7 +7,8 @@
 
 /* Whether the first argument is long enough to need a hint, and has this one. */
 TF_INLINE bool is_hinted(const tf_operands *in, tf_text_hint hint) {
-    return TF_UNLIKELY(in->a.text.size > 4 * (int64_t)TF_CHUNK) && in->immediate.scalar.i == hint;
+    return TF_UNLIKELY(in->a.text.size > 4 * (int64_t)TF_CHUNK_BYTES) &&
+           in->immediate.scalar.i == hint;
 }
 
 /* The first argument's bookmark, or NULL. */
