@@ -21,6 +21,20 @@ TF_INLINE const tf_opcode_info *tf_info(const tf_node *node) {
     return &tf_opcodes[node->op];
 }
 
+/* A node reads its arguments, then its mask. */
+TF_INLINE tf_value tf_node_operand(const tf_node *node, int k) {
+    return k < node->n_arguments ? node->arguments[k] : node->mask;
+}
+
+/* Whether a node is the same in every turn of a loop, and so runs before the outermost one. */
+TF_INLINE bool tf_node_is_hoisted(const tf_node *node) {
+    return (tf_info(node)->effect == TF_LOADS || node->op == TF_OP_ROOT) &&
+           node->n_arguments == 0 && node->mask == TF_ALL_ROWS;
+}
+
+/* A draft for each node of a verified graph, fused, with its users known. The caller frees them. */
+tf_draft *tf_drafts_new(const tf_graph *graph, tf_error *error);
+
 /* Merges steps, each of which is a pass over a block. Needs the users, and leaves them stale. */
 void tf_draft_fuse(tf_draft *drafts, int32_t count);
 

@@ -13,6 +13,7 @@
 #ifndef TF_VM_OPCODES_H
 #define TF_VM_OPCODES_H
 
+#include "base/compiler.h"
 #include "vm/rowwise/casts.h"
 #include "vm/rowwise/dates.h"
 #include "vm/rowwise/formats.h"
@@ -213,5 +214,10 @@ typedef enum {
 #define TF_OPCODE_NAME(name, ...) TF_OP_##name,
 typedef enum { TF_OPCODES(TF_OPCODE_NAME) TF_OPCODE_COUNT } tf_opcode;
 #undef TF_OPCODE_NAME
+
+/* Whether it goes a row at a time. All that do follow the last of TF_VECTOR_OPCODES. */
+TF_INLINE bool tf_opcode_is_rowwise(tf_opcode op) {
+    return op > TF_OP_HOST_FLOAT;
+}
 
 #endif

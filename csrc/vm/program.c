@@ -1,5 +1,5 @@
 /*
- * From graph to program. Every row runs down the steps in order, so a value is live from its
+ * From drafts to program. Every row runs down the steps in order, so a value is live from its
  * step to its last user's, and one linear scan assigns the registers. One that a loop reads from
  * outside keeps its register for good.
  */
@@ -13,78 +13,6 @@ enum { ALIGNMENT = 64 };
 static int32_t word_size(char class) {
     size_t lane = tf_is_view(class) ? sizeof(tf_cell) : sizeof(tf_scalar);
     return (int32_t)(class == 'b' ? TF_BLOCK_WORDS * sizeof(uint64_t) : 64 * lane);
-}
-
-/* A node reads its arguments, then its mask. */
-static tf_value operand(const tf_node *node, int k) {
-    return k < node->n_arguments ? node->arguments[k] : node->mask;
-}
-
-static bool is_needed(const tf_draft *drafts, const tf_node *node) {
-    tf_effect effect = tf_info(node)->effect;
-    return effect == TF_ASSIGNS ? drafts[node->arguments[0]].live
-                                : effect == TF_FAULTS || effect == TF_STORES || effect == TF_JUMPS;
-}
-
-/* Backwards, and again whenever a variable turns out to be read: its assignments come later. */
-static void find_live(tf_draft *drafts, int32_t count) {
-    for (tf_value at = 0; at < count; at++)
-        drafts[at].live = at == TF_ALL_ROWS;
-    for (bool again = true; again;) {
-        again = false;
-        for (tf_value at = count - 1; at > TF_ALL_ROWS; at--) {
-            tf_draft *draft = &drafts[at];
-            draft->live = draft->live || is_needed(drafts, &draft->node);
-            for (int k = 0; draft->live && k <= draft->node.n_arguments; k++) {
-                tf_draft *used = &drafts[operand(&draft->node, k)];
-                again |= !used->live && tf_info(&used->node)->effect == TF_CARRIES;
-                used->live = true;
-            }
-            if (draft->live && draft->onto != TF_NONE)
-                drafts[draft->onto].live = true;
-        }
-    }
-}
-
-static void use(tf_draft *drafts, tf_value value, tf_value user, int32_t count) {
-    tf_draft *used = &drafts[value];
-    used->n_users++;
-    used->last_user =
-        (tf_value)tf_max(used->last_user, used->loop == drafts[user].loop ? user : count);
-}
-
-static void find_users(tf_draft *drafts, int32_t count) {
-    find_live(drafts, count);
-    for (tf_value at = 0; at < count; at++) {
-        tf_draft *draft = &drafts[at];
-        draft->n_users = 0;
-        draft->last_user = draft->live ? at : TF_NONE;
-        for (int k = 0; draft->live && k <= draft->node.n_arguments; k++)
-            use(drafts, operand(&draft->node, k), at, count);
-        if (draft->live && draft->onto != TF_NONE)
-            use(drafts, draft->onto, at, count);
-    }
-}
-
-/* Whether a node is the same in every turn of a loop, and so runs before the outermost one. */
-static bool is_hoisted(const tf_node *node) {
-    return (tf_info(node)->effect == TF_LOADS || node->op == TF_OP_ROOT) &&
-           node->n_arguments == 0 && node->mask == TF_ALL_ROWS;
-}
-
-/* A LOOP and its REPEAT count as inside. */
-static void find_loops(tf_draft *drafts, int32_t count) {
-    tf_value loop = TF_NONE;
-    for (tf_value at = 0; at < count; at++) {
-        tf_opcode op = drafts[at].node.op;
-        if (op == TF_OP_LOOP) {
-            drafts[at].node.immediate.scalar.i = loop;
-            loop = at;
-        }
-        drafts[at].loop = is_hoisted(&drafts[at].node) ? TF_NONE : loop;
-        if (op == TF_OP_REPEAT)
-            loop = (tf_value)drafts[loop].node.immediate.scalar.i;
-    }
 }
 
 static bool is_live_constant(const tf_draft *draft) {
@@ -185,14 +113,14 @@ static void note_needs(tf_program *program, const tf_node *node) {
     if (info->signature[0] == '*' && node->immediate.host->serial)
         program->serial = true;
     program->has_sinks |= info->effect == TF_STORES && tf_is_view(info->signature[0]);
-    if (program->has_sinks || node->op == TF_OP_LOOP || node->op > TF_OP_HOST_FLOAT)
+    if (program->has_sinks || node->op == TF_OP_LOOP || tf_opcode_is_rowwise(node->op))
         program->task_rows = TF_SHORT_TASK_ROWS;
 }
 
 static void hoist(allocator *registers, tf_value loop) {
     tf_draft *drafts = registers->drafts;
     for (tf_value at = loop; drafts[at].node.op != TF_OP_REPEAT || drafts[at].loop != loop; at++)
-        if (drafts[at].live && is_hoisted(&drafts[at].node))
+        if (drafts[at].live && tf_node_is_hoisted(&drafts[at].node))
             add_step(registers->program, drafts, at)->home = take_register(registers, &drafts[at]);
 }
 
@@ -202,7 +130,7 @@ static void add_instructions(tf_program *program, tf_draft *drafts, int32_t coun
     for (tf_value at = 0; at < count; at++) {
         const tf_node *node = &drafts[at].node;
         if (drafts[at].last_user == TF_NONE || is_live_constant(&drafts[at]) ||
-            (depth > 0 && is_hoisted(node)))
+            (depth > 0 && tf_node_is_hoisted(node)))
             continue;
         if (node->op == TF_OP_LOOP && depth++ == 0)
             hoist(&registers, at);
@@ -219,7 +147,7 @@ static void add_instructions(tf_program *program, tf_draft *drafts, int32_t coun
         if (tf_info(node)->result)
             step->home = take_register(&registers, &drafts[at]);
         for (int k = 0; k <= node->n_arguments; k++)
-            free_if_last(&registers, operand(node, k), at);
+            free_if_last(&registers, tf_node_operand(node, k), at);
         free_if_last(&registers, at, at);
     }
 }
@@ -297,15 +225,9 @@ tf_program *tf_program_new(const tf_graph *graph, tf_error *error) {
     if (tf_graph_verify(graph, error) != TF_OK)
         return NULL;
     int32_t count = graph->n_nodes;
-    tf_draft *drafts = tf_alloc(count, sizeof *drafts, error);
+    tf_draft *drafts = tf_drafts_new(graph, error);
     if (!drafts)
         return NULL;
-    for (tf_value at = 0; at < count; at++)
-        drafts[at] = (tf_draft){.node = graph->nodes[at], .onto = TF_NONE};
-    find_loops(drafts, count);
-    find_users(drafts, count);
-    tf_draft_fuse(drafts, count);
-    find_users(drafts, count);
     tf_program *program = allocate(graph, drafts, error);
     if (program) {
         add_constants(program, drafts, count);
@@ -320,38 +242,4 @@ void tf_program_free(tf_program *program) {
     for (int i = 0; program && i < program->n_outputs; i++)
         tf_type_release(program->outputs[i].type);
     tf_free(program);
-}
-
-/* The levels below the first start empty, and grow as sinks are drained. */
-static tf_status make_buffers(tf_column *column, bool nullable, tf_error *error) {
-    const tf_type *type = column->type;
-    int64_t words = tf_bits_words(column->length);
-    if (type->id == TF_STRING || type->id == TF_LIST) {
-        TF_TRY(tf_buffer_resize(&column->values, column->length + 1, 8, error));
-        *(int64_t *)tf_buffer_host(column->values) = 0;
-    } else {
-        TF_TRY(tf_buffer_resize(&column->values, type->width ? column->length : words,
-                                type->width ? type->width : 8, error));
-    }
-    if (type->id == TF_STRING)
-        TF_TRY(tf_buffer_resize(&column->data, 0, 1, error));
-    if (type->id == TF_LIST) {
-        column->children[0] = tf_column_new(type->fields[0].type, 0, error);
-        TF_TRY(column->children[0] ? make_buffers(column->children[0], false, error)
-                                   : TF_MEMORY_ERROR);
-    }
-    return nullable ? tf_buffer_resize(&column->validity, words, 8, error) : TF_OK;
-}
-
-tf_column *tf_program_new_output(const tf_program *program, int index, int64_t length,
-                                 tf_error *error) {
-    tf_column *column = tf_column_new(program->outputs[index].type, length, error);
-    bool nullable = program->outputs[index].nullable;
-    return column ? tf_column_or_release(column, make_buffers(column, nullable, error)) : NULL;
-}
-
-void tf_program_seal_output(tf_column *output) {
-    tf_buffer *validity = output->validity;
-    output->validity = NULL;
-    tf_column_set_validity(output, validity);
 }
