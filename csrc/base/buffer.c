@@ -3,7 +3,7 @@
 #include "base/pages.h"
 #include "base/pool.h"
 
-enum { HUGE_PAGE = 2 << 20, WORTH_TOUCHING = 128 << 20 };
+enum { WORTH_TOUCHING = 128 << 20 };
 
 /* AddressSanitizer knows the bounds and the lifetime only of what comes from malloc. */
 #ifdef __SANITIZE_ADDRESS__
@@ -89,13 +89,13 @@ tf_status tf_buffer_resize(tf_buffer **buffer, int64_t count, int64_t size, tf_e
 }
 
 static void touch_page(void *data, int64_t page) {
-    ((char *)data)[page * HUGE_PAGE] = 0;
+    ((char *)data)[page * TF_HUGE_PAGE] = 0;
 }
 
 tf_status tf_buffer_touch(tf_buffer *buffer, tf_error *error) {
     if (buffer->size < WORTH_TOUCHING)
         return TF_OK;
-    return tf_pool_try(touch_page, buffer->data, tf_pieces(buffer->size, HUGE_PAGE), error);
+    return tf_pool_try(touch_page, buffer->data, tf_pieces(buffer->size, TF_HUGE_PAGE), error);
 }
 
 tf_buffer *tf_buffer_retain(tf_buffer *buffer) {

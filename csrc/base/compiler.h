@@ -1,4 +1,4 @@
-/* The few GCC and Clang extensions that the project relies on, by name. */
+/* The few GCC and Clang extensions that the project relies on, and its integer helpers. */
 #ifndef TF_BASE_COMPILER_H
 #define TF_BASE_COMPILER_H
 
@@ -26,6 +26,11 @@ TF_INLINE int64_t tf_max(int64_t a, int64_t b) {
 
 TF_INLINE int64_t tf_clamp(int64_t value, int64_t least, int64_t most) {
     return tf_max(least, tf_min(value, most));
+}
+
+/* A bound of one of Python's slices, as a position in `size` items or just outside them. */
+TF_INLINE int64_t tf_slice_bound(int64_t bound, int64_t size, bool backward) {
+    return tf_clamp(bound < 0 ? bound + size : bound, -(int64_t)backward, size - backward);
 }
 
 /* How many pieces of `size` hold `count`. */

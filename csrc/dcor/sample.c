@@ -45,27 +45,44 @@ TF_INLINE void load_all(const tf_axis *axis, const tf_rows *rows, int64_t start,
 
 static void load_any(const tf_axis *axis, const tf_rows *rows, int64_t start, int64_t count,
                      double *values) {
-#define LOAD(type, width)                                        \
-    case type:                                                   \
-        load_all(axis, rows, start, count, values, type, width); \
-        break
     switch (axis->type) {
-        LOAD(TF_BOOL, 1);
-        LOAD(TF_INT8, 1);
-        LOAD(TF_INT16, 2);
-        LOAD(TF_INT32, 4);
-        LOAD(TF_INT64, 8);
-        LOAD(TF_UINT8, 1);
-        LOAD(TF_UINT16, 2);
-        LOAD(TF_UINT32, 4);
-        LOAD(TF_UINT64, 8);
-        LOAD(TF_FLOAT32, 4);
-        LOAD(TF_FLOAT64, 8);
+    case TF_BOOL:
+        load_all(axis, rows, start, count, values, TF_BOOL, 1);
+        break;
+    case TF_INT8:
+        load_all(axis, rows, start, count, values, TF_INT8, 1);
+        break;
+    case TF_INT16:
+        load_all(axis, rows, start, count, values, TF_INT16, 2);
+        break;
+    case TF_INT32:
+        load_all(axis, rows, start, count, values, TF_INT32, 4);
+        break;
+    case TF_INT64:
+        load_all(axis, rows, start, count, values, TF_INT64, 8);
+        break;
+    case TF_UINT8:
+        load_all(axis, rows, start, count, values, TF_UINT8, 1);
+        break;
+    case TF_UINT16:
+        load_all(axis, rows, start, count, values, TF_UINT16, 2);
+        break;
+    case TF_UINT32:
+        load_all(axis, rows, start, count, values, TF_UINT32, 4);
+        break;
+    case TF_UINT64:
+        load_all(axis, rows, start, count, values, TF_UINT64, 8);
+        break;
+    case TF_FLOAT32:
+        load_all(axis, rows, start, count, values, TF_FLOAT32, 4);
+        break;
+    case TF_FLOAT64:
+        load_all(axis, rows, start, count, values, TF_FLOAT64, 8);
+        break;
     default:
         for (int64_t i = 0; i < count; i++)
             values[i] = NAN;
     }
-#undef LOAD
 }
 
 void tf_axis_values(const tf_axis *axis, const tf_rows *rows, int64_t start, int64_t count,

@@ -49,10 +49,6 @@ int64_t tf_bookmark_offset(tf_bookmark *bookmark, int64_t index) {
     return bookmark->offset;
 }
 
-static int64_t clamp_bound(int64_t bound, int64_t length, bool backward) {
-    return tf_clamp(bound < 0 ? bound + length : bound, -(int64_t)backward, length - backward);
-}
-
 /* Writes from the last byte to the first, and may overwrite the 7 bytes before `to`. */
 static void reverse_ascii(char *to, tf_text text) {
     for (int64_t at = 0; at < text.size; at += 8) {
@@ -78,8 +74,8 @@ static char *stride_characters(char *to, const char *from, int64_t count, int64_
 
 tf_text tf_text_stride(tf_arena *arena, tf_text text, int64_t start, int64_t stop, int64_t step) {
     int64_t length = tf_text_length(text);
-    start = clamp_bound(start, length, step < 0);
-    stop = clamp_bound(stop, length, step < 0);
+    start = tf_slice_bound(start, length, step < 0);
+    stop = tf_slice_bound(stop, length, step < 0);
     if (step < 0 ? start <= stop : start >= stop)
         return tf_text_between(text, 0, 0);
     int64_t count = step == -1 ? start - stop : (stop - start + (step < 0 ? 1 : -1)) / step + 1;

@@ -30,7 +30,6 @@ enum {
 /* csrc/python fills it as the module loads. Nothing in it needs the GIL. */
 typedef struct {
     bool (*is_space)(uint32_t point);
-    bool (*is_alnum)(uint32_t point);
     bool (*is_printable)(uint32_t point);
     int (*decimal)(uint32_t point); /* the value of a decimal digit, or -1 */
     unsigned (*classes)(uint32_t point);

@@ -1,20 +1,18 @@
 #include "vm/items.h"
 
+#include "base/calendar.h"
 #include "vm/numbers.h"
-
-/* Python's first and last dates, in days since 1970. */
-static const int64_t FIRST_DAY = -719162, LAST_DAY = 2932896, MICROSECONDS_A_DAY = 86400000000;
 
 /* Makes a count of the type's units one of microseconds, or of days. */
 static bool convert_time(const tf_type *type, int64_t *value) {
     static const int64_t scales[] = {1000000, 1000, 1, 1};
     if (type->id == TF_DATE)
-        return *value >= FIRST_DAY && *value <= LAST_DAY;
+        return *value >= TF_FIRST_DAY && *value <= TF_LAST_DAY;
     if (type->unit == TF_NANOSECOND)
         *value = *value / 1000 - (*value % 1000 < 0);
     return !__builtin_mul_overflow(*value, scales[type->unit], value) &&
-           (type->id == TF_DURATION || (*value >= FIRST_DAY * MICROSECONDS_A_DAY &&
-                                        *value < (LAST_DAY + 1) * MICROSECONDS_A_DAY));
+           (type->id == TF_DURATION || (*value >= TF_FIRST_DAY * TF_MICROS_A_DAY &&
+                                        *value < (TF_LAST_DAY + 1) * TF_MICROS_A_DAY));
 }
 
 static bool read_one(const tf_column *column, int64_t row, tf_arena *arena, tf_cell *out) {

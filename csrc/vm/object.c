@@ -8,7 +8,8 @@ bool tf_object_has_nan(const tf_object *object) {
     return object->family == TF_FAMILY_FLOAT && isnan(object->cell.f);
 }
 
-bool tf_object_is_murky(const tf_object *object) {
+/* Whether it is, or is a tuple that may hold, something of an unknown family. */
+static bool is_murky(const tf_object *object) {
     if (object->family == TF_FAMILY_TUPLE)
         return object->container->murky || object->container->live;
     return object->family == TF_FAMILY_UNKNOWN;
@@ -59,7 +60,7 @@ static void insert(const tf_container *container, tf_slot *slots, int64_t positi
 
 bool tf_container_index(tf_container *container, bool hashed, tf_arena *arena) {
     for (int64_t i = 0; i < container->count; i++) {
-        container->murky |= tf_object_is_murky(&container->items[i]);
+        container->murky |= is_murky(&container->items[i]);
         container->has_nan |= tf_object_has_nan(&container->items[i]);
     }
     if (!hashed || container->murky || container->count == 0)

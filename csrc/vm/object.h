@@ -62,9 +62,8 @@ struct tf_container {
 /* Notes what the items hold; and if `hashed`, gives them slots. False if the arena is full. */
 bool tf_container_index(tf_container *container, bool hashed, tf_arena *arena);
 
-/* Whether an object is, or is a tuple that holds, a NaN; or something of an unknown family. */
+/* Whether an object is, or is a tuple that holds, a NaN. */
 bool tf_object_has_nan(const tf_object *object);
-bool tf_object_is_murky(const tf_object *object);
 
 uint64_t tf_tuple_hash(const tf_container *tuple);
 bool tf_tuple_equal(const tf_container *a, const tf_container *b);

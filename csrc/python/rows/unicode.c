@@ -12,10 +12,6 @@ static bool is_space(uint32_t point) {
     return Py_UNICODE_ISSPACE(point);
 }
 
-static bool is_alnum(uint32_t point) {
-    return Py_UNICODE_ISALNUM(point);
-}
-
 static bool is_printable(uint32_t point) {
     return Py_UNICODE_ISPRINTABLE(point);
 }
@@ -150,6 +146,6 @@ int tf_py_unicode_init(PyObject *module) {
         {"load_identifiers", load_identifiers, METH_NOARGS, NULL},
         {0},
     };
-    tf_unicode = (tf_unicode_database){is_space, is_alnum, is_printable, decimal, classes};
+    tf_unicode = (tf_unicode_database){is_space, is_printable, decimal, classes};
     return PyModule_AddFunctions(module, functions);
 }

@@ -165,14 +165,11 @@ TF_ROW_OPERATOR(list_repeat) {
     return items != NULL;
 }
 
-TF_INLINE int64_t clip(int64_t bound, int64_t count, bool backwards) {
-    return tf_clamp(bound < 0 ? bound + count : bound, -(int64_t)backwards, count - backwards);
-}
-
 TF_ROW_OPERATOR(list_slice) {
     tf_list list = in->a.list;
     int64_t step = tf_clamp(in->d.i, -INT32_MAX, INT32_MAX);
-    int64_t start = clip(in->b.i, list.count, step < 0), stop = clip(in->c.i, list.count, step < 0);
+    int64_t start = tf_slice_bound(in->b.i, list.count, step < 0),
+            stop = tf_slice_bound(in->c.i, list.count, step < 0);
     int64_t span = step < 0 ? start - stop : stop - start;
     if (span <= 0 || step == 0) {
         out->list = (tf_list){0};
