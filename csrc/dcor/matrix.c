@@ -49,8 +49,7 @@ static tf_status write_space(tf_buffer *matrix, const tf_space *space, tf_progre
     return tf_progress_run(progress, write_band, &self, blocks, cost, error);
 }
 
-/* Whether loading rounded an integer, or the square of a difference might leave a double's range.
- */
+/* Whether loading rounded an integer, or a squared difference might leave a double's range. */
 static bool is_delicate(const tf_space *space, const tf_sample *sample) {
     bool delicate = false;
     for (int64_t block = 0; block < tf_space_blocks(space); block++) {

@@ -172,8 +172,8 @@ TF_INLINE void interleave(const char *const *columns, int64_t n, int64_t count, 
 
 TF_INLINE void write_tile(stack_job *job, int64_t start, int64_t count, int64_t first,
                           int64_t width) {
-    _Alignas(
-        64) char rooms[TILE_COLUMNS][TILE_ROWS * 8 + 64]; /* a line apart in the cache's sets */
+    /* The extra line keeps the rooms in different sets of the cache. */
+    _Alignas(64) char rooms[TILE_COLUMNS][TILE_ROWS * 8 + 64];
     const char *columns[TILE_COLUMNS];
     int64_t n = tf_min(TILE_COLUMNS, job->stack.n_columns - first);
     assert(count > 0 && n > 0);

@@ -7,8 +7,7 @@
 /* No double has more than 767 significant digits. */
 enum { TF_DECIMAL_MOST_DIGITS = 768 };
 
-/* The number 0.digits * 10^point. Zero is the digit 0 with a point of 1, and no other leads with 0.
- */
+/* The number 0.digits * 10^point. Only zero leads with the digit 0, and its point is 1. */
 typedef struct {
     int count, point;
     char digits[TF_DECIMAL_MOST_DIGITS + TF_TEXT_SLACK];

@@ -210,8 +210,7 @@ TF_INLINE char *write_decimal(char *to, const tf_decimal *decimal, layout how) {
     return tf_digits_write_fixed(to, size, size < 100 ? 2 : 3);
 }
 
-/* For `shown` digits: positional from 0.0001 to `most_whole` digits, and there with `least_places`.
- */
+/* Of `shown` digits: positional, with `least_places`, from 0.0001 to `most_whole` digits. */
 TF_INLINE layout general_layout(const tf_decimal *decimal, int shown, int most_whole,
                                 int least_places, char exponent) {
     if (decimal->point <= -4 || decimal->point > most_whole)

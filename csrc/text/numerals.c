@@ -133,8 +133,7 @@ static tf_reading read_word(const char *at, const char *end, double *value) {
     return infinite || spells(at, end, "nan") ? TF_READ : TF_MALFORMED;
 }
 
-/* Too many digits, perhaps around a point: the leading ones decide, if one more would not matter.
- */
+/* Too many digits, perhaps around a point. The leading ones decide, unless one more could. */
 static tf_reading read_long(const char *at, const char *end, int64_t power, double *value) {
     uint64_t digits = 0;
     bool dropped = false;

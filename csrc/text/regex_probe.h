@@ -1,5 +1,4 @@
-/* Where in 64 bytes a match may start. A search spends most of its time here, so it has variants.
- */
+/* Where in 64 bytes a match may start. Most of a search is this, so it has SIMD variants. */
 #ifndef TF_TEXT_REGEX_PROBE_H
 #define TF_TEXT_REGEX_PROBE_H
 

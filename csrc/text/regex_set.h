@@ -29,8 +29,7 @@ TF_INLINE const tf_regex_class *tf_regex_set_class(const tf_regex_set *set) {
     return (const tf_regex_class *)(set + 1);
 }
 
-/* A bit for each byte of the class in the `count` vectors at `at`, of which there are up to four.
- */
+/* A bit for each byte of the class in the `count` vectors at `at`, which are up to four. */
 TF_INLINE uint64_t tf_regex_class_bits(const tf_regex_class *class, const char *at, int count) {
     typedef unsigned char wrapping __attribute__((vector_size(16)));
     tf_bytes outside[4];

@@ -6,9 +6,10 @@
  * and "*" for up to four ints and doubles.
  *
  * Every instruction runs on the rows of its mask. One that FAULTS may hand some of them back to
- * the caller; they then take no further part. No instruction knows of null: LOAD_VALID makes it
- * a mask like any other. Loops are in loops.h, control.h and transfer.h, operators in scalar.h. The
- * instructions that go a row at a time have their tables in rowwise/.
+ * the caller; they then take no further part. So may any that finds the arena full. No instruction
+ * knows of null: LOAD_VALID makes it a mask like any other. Loops are in loops.h, control.h and
+ * transfer.h, operators in scalar.h. The instructions that go a row at a time have their tables in
+ * rowwise/.
  */
 #ifndef TF_VM_OPCODES_H
 #define TF_VM_OPCODES_H
@@ -101,7 +102,7 @@ typedef enum {
     X(INT_SHIFT_LEFT,     "ii:i",  FAULTS,   vector, tf_int_shift_left) \
     X(INT_SHIFT_RIGHT,    "ii:i",  FAULTS,   vector, tf_int_shift_right) \
     X(INT_ROUND,          "ii:i",  FAULTS,   scalar, tf_int_round) \
-    X(INT_FIT,            "ii:i",  FAULTS,   vector, tf_int_fit) \
+    X(INT_FIT,            "ii:i",  FAULTS,   vector, tf_int_fit) /* to [0, b], or [b, -b) */ \
     X(INT_TO_FLOAT,       "i:f",   PURE,     quick, tf_int_to_float_quick, tf_int_to_float) \
     X(INT_AS_FLOAT,       "i:f",   FAULTS,   quick, tf_int_to_float_quick, tf_int_as_float) \
     X(INT_MINUS_FLOAT,    "if:f",  PURE,     quick, tf_int_minus_float_quick, tf_int_minus_float) \
@@ -131,7 +132,7 @@ typedef enum {
     X(FLOAT_CEIL,         "f:f",   PURE,     vector, tf_float_ceil) \
     X(FLOAT_RINT,         "f:f",   PURE,     vector, tf_float_rint) \
     X(FLOAT_NARROW,       "f:f",   PURE,     vector, tf_float_narrow) \
-    X(FLOAT_FIT,          "f:f",   FAULTS,   vector, tf_float_fit) \
+    X(FLOAT_FIT,          "f:f",   FAULTS,   vector, tf_float_fit) /* float32, if it fits */ \
     X(FLOAT_LOG_IEEE,     "f:f",   PURE,     quick, tf_float_log_quick, tf_float_log_ieee) \
     X(FLOAT_ROUND_SCALED, "ff:f",  PURE,     vector, tf_float_round_scaled) \
     X(FLOAT_ROUND_COARSE, "ff:f",  PURE,     vector, tf_float_round_coarse) \
@@ -155,7 +156,7 @@ typedef enum {
     X(CHAIN_MUL_MUL,      "fff:f", PURE,     chain, tf_float_mul, tf_float_mul) \
     X(CHAIN_MUL_DIVIDE,   "fff:f", FAULTS,   chain, tf_float_mul, tf_float_divide) \
     X(CHAIN_MUL_SQRT,     "ff:f",  FAULTS,   chain, tf_float_mul, tf_float_sqrt) \
-    /* The calendar, with its operators in days.h. */ \
+    /* The calendar (days.h). REQUIRE_X faults outside the years 1 to 9999. */ \
     X(REQUIRE_DATE,       "i:i",   FAULTS,   vector, tf_require_date) \
     X(REQUIRE_DATETIME,   "i:i",   FAULTS,   vector, tf_require_datetime) \
     X(NANOS_TO_MICROS,    "i:i",   PURE,     vector, tf_nanos_to_micros) \
@@ -172,7 +173,7 @@ typedef enum {
     X(DAYS_TO_DAY,        "i:i",   PURE,     vector, tf_days_to_day) \
     X(DAYS_TO_WEEKDAY,    "i:i",   PURE,     vector, tf_days_to_weekday) \
     X(DAYS_TO_DAY_OF_YEAR,"i:i",   PURE,     vector, tf_days_to_day_of_year) \
-    /* MATH_X is math.x, through the same libm that CPython calls. */ \
+    /* MATH_X is math.x, through the libm that CPython calls. It faults where that might raise. */ \
     X(MATH_SQRT,          "f:f",   FAULTS,   vector, tf_float_sqrt) \
     X(MATH_COPYSIGN,      "ff:f",  FAULTS,   vector, tf_float_copysign) \
     X(MATH_POW,           "ff:f",  FAULTS,   scalar, tf_float_pow) \
@@ -200,7 +201,7 @@ typedef enum {
     X(MATH_SINH,          "f:f",   FAULTS,   libm, sinh) \
     X(MATH_TAN,           "f:f",   FAULTS,   libm, tan) \
     X(MATH_TANH,          "f:f",   FAULTS,   libm, tanh) \
-    /* The immediate is a tf_host: a function that the caller supplies. */ \
+    /* The immediate is a tf_host: a function of the caller's, which says which rows fault. */ \
     X(HOST_INT,           "*:i",   FAULTS,   host) \
     X(HOST_FLOAT,         "*:f",   FAULTS,   host)
 

@@ -1,5 +1,4 @@
-/* A verified graph made ready to run: dead nodes dropped, registers assigned, constants laid out.
- */
+/* A verified graph made ready to run: without dead nodes, and with registers and constants. */
 #ifndef TF_VM_PROGRAM_H
 #define TF_VM_PROGRAM_H
 
@@ -20,8 +19,7 @@ enum { TF_RUN_TASKS = 128 };
 /* A live node. Its values are renumbered to count steps. */
 typedef struct {
     tf_node node;
-    /* Lanes from one word of an argument to the next: 64, or 0 for a constant, which has one word.
-     */
+    /* Lanes from one word of an argument to the next: 64, or 0 for a constant's only word. */
     uint8_t strides[TF_MOST_ARGUMENTS];
     bool blends; /* its register holds another value outside the mask, which it must keep */
     /* Where the result lives: bytes into the constants, or into the scratch for each word. */
@@ -51,11 +49,12 @@ typedef struct {
 tf_program *tf_program_new(const tf_graph *graph, tf_error *error);
 void tf_program_free(tf_program *program);
 
-/* An output column of `length` rows for runs to fill. Sealing it then counts its nulls. */
+/* A new column of `length` rows for runs to fill, or NULL. Sealing it then counts its nulls. */
 tf_column *tf_program_new_output(const tf_program *program, int index, int64_t length,
                                  tf_error *error);
 void tf_program_seal_output(tf_column *output);
 
+/* It borrows everything. */
 typedef struct {
     const tf_program *program;
     tf_column *const *inputs; /* of the types that the graph named */

@@ -11,8 +11,7 @@
 /* Interpreting a row takes about as long as checking so many copied objects for a change. */
 enum { OBJECTS_A_ROW = 32 };
 
-/* Results stay in the program's outputs while they can, and go through a builder once they cannot.
- */
+/* Results stay in the program's outputs while they can, and after that go through a builder. */
 typedef struct {
     tf_py_job *job;
     tf_py_plan *plan;

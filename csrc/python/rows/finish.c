@@ -1,5 +1,4 @@
-/* From the outputs to the result. Its type goes by the values that there were, not that might be.
- */
+/* From the outputs to the result, whose type goes by the values that the rows did give. */
 #include "python/rows/outputs.h"
 
 #include "column/concat.h"

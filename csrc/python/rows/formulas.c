@@ -11,8 +11,7 @@ enum { NEVER, ALWAYS, FAILED = -1, MOST_ENTRIES = 1 << 20, MOST_DEPTH = 1000 };
 
 static PyObject *too_complex;
 
-/* A variable with the formulas for false and for true; or minus a truth table, with its operands.
- */
+/* A variable with its formulas for false and true; or minus a truth table, with its operands. */
 typedef struct {
     int32_t head, low, high;
 } triple;

@@ -1,5 +1,4 @@
-/* Python's values as the machine's objects, and back. The module's KINDS lists the types in order.
- */
+/* Python's values as the machine's objects, and back. _core.KINDS lists the types in order. */
 #ifndef TF_PYTHON_ROWS_KINDS_H
 #define TF_PYTHON_ROWS_KINDS_H
 

@@ -34,8 +34,7 @@ static PyObject *partial_function(PyObject *callable) {
     return function;
 }
 
-/* The cache must not keep data alive, so a callable that may hold some goes by its code or class.
- */
+/* The cache must keep no data alive, so a callable that may hold any goes by its code or class. */
 static PyObject *key_of(PyObject *function) {
     for (int depth = 0; depth < 8 && !PyFunction_Check(function); depth++) {
         PyObject *inner =

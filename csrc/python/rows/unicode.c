@@ -44,8 +44,7 @@ enum { CAPITAL_SIGMA = 0x3A3, SIGMA_PROBE = TF_CASE_MAPPINGS, N_ANSWERS };
 static bool is_worth_learning(uint32_t point) {
     if (point < 0x400 || (point >= 0x2000 && point < 0x2070))
         return true;
-    /* Asking is slow, so it passes over ideographs, syllables, and what is private or unassigned.
-     */
+    /* Asking is slow, so it skips ideographs, syllables, and what is private or unassigned. */
     bool caseless = (point >= 0x3400 && point < 0xA490) || (point >= 0xAC00 && point < 0xFB00);
     return !caseless && is_printable(point) && case_of(point);
 }

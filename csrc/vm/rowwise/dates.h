@@ -20,14 +20,14 @@
     /* The immediate holds rising moments, and then the offset that applies from each. */ \
     X(ZONE_OFFSET,        "i:i",    PURE,   zone_offset) \
     X(SPAN_TO_TEXT,       "i:t",    PURE,   span_to_text) \
-    /* These round half to even. */ \
+    /* These round half to even. They fault beyond 64 bits, on a NaN and on a zero divisor. */ \
     X(SPAN_ADD_FLOAT,     "if:i",   FAULTS, span_add_float) \
     X(SPAN_MUL_FLOAT,     "if:i",   FAULTS, span_mul_float) \
     X(SPAN_DIVIDE_FLOAT,  "if:i",   FAULTS, span_divide_float) \
     X(SPAN_DIVIDE_INT,    "ii:i",   FAULTS, span_divide_int)
 
 #define TF_DATE_OPCODES(X) TF_DATE_ROW_OPCODES(X) \
-    X(REQUIRE_ENGLISH,    ":",      FAULTS, none) /* unless the locale's names are, hands back */
+    X(REQUIRE_ENGLISH,    ":",      FAULTS, none) /* faults unless the locale's names are English */
 /* clang-format on */
 
 #endif

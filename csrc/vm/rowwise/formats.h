@@ -2,8 +2,9 @@
  * Numbers to text, and back.
  *
  * FORMAT_X takes a value and a spec; FORMAT_INT's immediate says whether the spec stands for one of
- * printf's. A text that is no number reads as INT64_MIN or as NaN, so that the program can catch
- * the failure. Since "nan" reads as NaN too, TEXT_IS_FLOAT tells those rows apart.
+ * printf's. They fault where text/format.h fails. A text that is no number reads as INT64_MIN or as
+ * NaN, so that the program can catch the failure. Since "nan" reads as NaN too, TEXT_IS_FLOAT tells
+ * those rows apart.
  */
 #ifndef TF_VM_ROWWISE_FORMATS_H
 #define TF_VM_ROWWISE_FORMATS_H

@@ -16,7 +16,7 @@
     X(LOAD_ITEM_TEXT,     "i:t",    LOADS,  load_item) \
     X(LOAD_ITEM_LIST,     "i:l",    LOADS,  load_item) \
     X(LIST_SIZE,          "l:i",    PURE,   list_size) \
-    /* A negative position counts from the end. */ \
+    /* A negative position counts from the end. One out of range is handed back. */ \
     X(LIST_ITEM_BIT,      "li:b",   PURE,   list_item) \
     X(LIST_ITEM_INT,      "li:i",   PURE,   list_item) \
     X(LIST_ITEM_FLOAT,    "li:f",   PURE,   list_item) \

@@ -33,22 +33,22 @@ typedef enum {
     /* The immediate is a tf_text_hint. */ \
     X(TEXT_LENGTH,         "t:i",    PURE,   text_length) \
     X(TEXT_HAS_INDEX,      "ti:b",   PURE,   text_has_index) \
-    X(TEXT_AT,             "ti:t",   FAULTS, text_at) \
+    X(TEXT_AT,             "ti:t",   FAULTS, text_at) /* faults outside the text */ \
     X(TEXT_SLICE,          "tii:t",  PURE,   text_slice) \
     X(TEXT_FIND,           "ttii:i", PURE,   text_find) \
     X(TEXT_RFIND,          "ttii:i", PURE,   text_rfind) \
     /* No immediate. */ \
-    X(TEXT_STRIDE,         "tiii:t", FAULTS, text_stride) \
+    X(TEXT_STRIDE,         "tiii:t", FAULTS, text_stride) /* faults on a step of 0 */ \
     X(TEXT_COUNT,          "tt:i",   PURE,   text_count) \
-    X(TEXT_ORD,            "t:i",    FAULTS, text_ord) \
-    X(TEXT_CHR,            "i:t",    FAULTS, text_chr) /* also on a surrogate */
+    X(TEXT_ORD,            "t:i",    FAULTS, text_ord) /* faults unless it is one character */ \
+    X(TEXT_CHR,            "i:t",    FAULTS, text_chr) /* faults on a surrogate too */
 
 #define TF_STRING_PIECE_OPCODES(X) \
     /* (text, separator, maxsplit, index), where an empty separator stands for whitespace */ \
     X(TEXT_SPLIT,          "tti:l",  PURE,   text_split) \
     X(TEXT_RSPLIT,         "tti:l",  PURE,   text_rsplit) \
     X(TEXT_SPLIT_COUNT,    "tti:i",  PURE,   text_split_count) /* or of rsplit */ \
-    X(TEXT_SPLIT_PIECE,    "ttii:t", FAULTS, text_split_piece) \
+    X(TEXT_SPLIT_PIECE,    "ttii:t", FAULTS, text_split_piece) /* both fault on the index */ \
     X(TEXT_RSPLIT_PIECE,   "ttii:t", FAULTS, text_rsplit_piece) \
     X(TEXT_SPLITLINES,     "tb:l",   PURE,   text_split_lines) \
     /* These find the place to cut, in bytes; TEXT_PART gives the part that its immediate numbers. */ \

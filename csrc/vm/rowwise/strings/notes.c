@@ -43,8 +43,7 @@ tf_bookmark *tf_notes_bookmark(tf_block *block, int lane, tf_text text) {
     return latest;
 }
 
-/* Moves the tip at `end` to the front; or, if there is none, an empty one in place of the oldest.
- */
+/* Moves the tip at `end` to the front. If there is none, an empty one replaces the oldest. */
 static tip *tip_at(notes *row, const char *end) {
     int i = 0;
     while (i < N_TIPS - 1 && row->tips[i].end != end)
