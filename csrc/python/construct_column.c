@@ -3,6 +3,7 @@
 
 #include "python/dtype.h"
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/stand_ins.h"
 
 static bool is_text(PyObject *data) {
@@ -39,8 +40,8 @@ static int append_all(tf_py_builder *builder, PyObject *iterable) {
             break;
         status = tf_py_builder_append(builder, value);
         Py_DECREF(value);
-        if (status == 0 && builder->length % 65536 == 0) /* an iterator may have no end */
-            status = PyErr_CheckSignals();
+        if (status == 0) /* an iterator may have no end */
+            status = tf_py_signals_handle_at(builder->length);
     }
     Py_XDECREF(iterator);
     return status < 0 || PyErr_Occurred() ? -1 : 0;

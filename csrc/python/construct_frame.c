@@ -4,6 +4,7 @@
 #include "python/dtype.h"
 #include "python/numpy_api.h"
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/stand_ins.h"
 
 typedef struct {
@@ -184,8 +185,8 @@ static tf_py_table *read_rows(PyObject *rows, const frame_options *options) {
             break;
         status = append_row(&builder, row, &kinds);
         Py_DECREF(row);
-        if (status == 0 && builder.length % 65536 == 0)
-            status = PyErr_CheckSignals();
+        if (status == 0)
+            status = tf_py_signals_handle_at(builder.length);
     }
     Py_DECREF(iterator);
     tf_column *column = status < 0 || PyErr_Occurred() ? NULL : tf_py_builder_finish(&builder);

@@ -69,7 +69,7 @@ static PyObject *locate_all(const tf_py_table *table, PyObject *list) {
         tf_py_raise(&error);
     for (Py_ssize_t i = 0; !failed && i < count; i++) {
         rows[i] = find_label(table, PyTuple_GET_ITEM(labels, i));
-        failed = rows[i] < 0 || PyErr_CheckSignals() < 0;
+        failed = rows[i] < 0 || tf_py_signals_handle() < 0;
     }
     PyObject *frame = failed ? NULL : tf_py_frame_wrap(tf_py_table_take(table, rows, count));
     tf_free(rows);

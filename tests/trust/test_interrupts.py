@@ -171,6 +171,8 @@ OPERATIONS = {
     "from Arrow runs": lambda d: ta.Column(pa.RunEndEncodedArray.from_arrays([ROWS], [1])),
     "from an Arrow stream": lambda d: ta.Column(pa.chunked_array([[1]] * 9)),
     "from a list": lambda d: ta.Column(d.values),
+    "from an iterator": lambda d: ta.Column(iter(d.values)),
+    "from an iterator of rows": lambda d: ta.DataFrame(zip(d.values), columns=["a"]),
     "from short lists": lambda d: ta.Column([[1, 2, 3]] * (FEW // 3)),
     "from a long dict": lambda d: ta.Column(
         [dict.fromkeys(d.values, 1)], dtype=dt.Map(dt.int64, dt.int64)
