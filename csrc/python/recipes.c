@@ -9,6 +9,7 @@
 #include "python/module.h"
 
 #include "python/objects.h"
+#include "python/signals.h"
 #include "python/stand_ins.h"
 
 enum { MOST_ARGUMENTS = 4 };
@@ -25,8 +26,9 @@ static PyObject *take_step(PyObject *step, PyObject *value) {
     return PyObject_Vectorcall(PyTuple_GET_ITEM(step, 0), arguments, (size_t)count, NULL);
 }
 
-/* A Column, or None. */
+/* A Column, or None. An error that the long way would not meet again is passed on. */
 static PyObject *follow(PyObject *recipe, PyObject *frame) {
+    int64_t n_raised = tf_py_signals_count_raised();
     PyObject *value = Py_NewRef(frame);
     Py_ssize_t n_steps = PyTuple_CheckExact(recipe) ? PyTuple_GET_SIZE(recipe) : 0;
     for (Py_ssize_t i = 0; value && value != Py_None && i < n_steps; i++)
@@ -34,7 +36,8 @@ static PyObject *follow(PyObject *recipe, PyObject *frame) {
     if (value && Py_IS_TYPE(value, tf_py_column_type))
         return value;
     if (!value &&
-        (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError)))
+        (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError) ||
+         tf_py_signals_count_raised() != n_raised))
         return NULL;
     PyErr_Clear();
     Py_XDECREF(value);

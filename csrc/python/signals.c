@@ -7,6 +7,8 @@
 /* Kept aside while the kernel cleans up, as releasing a foreign buffer may run Python code. */
 static _Thread_local PyObject *stopped_by;
 
+static _Thread_local int64_t n_raised;
+
 bool tf_py_kernel_has_gil;
 
 static int64_t looks, interrupted_look;
@@ -27,7 +29,12 @@ int tf_py_signals_handle(void) {
     int status = PyErr_CheckSignals();
     if (was_collecting)
         PyGC_Enable();
+    n_raised += status < 0;
     return status;
+}
+
+int64_t tf_py_signals_count_raised(void) {
+    return n_raised;
 }
 
 bool tf_py_signals_reraise(void) {

@@ -20,6 +20,9 @@ TF_INLINE int tf_py_signals_handle_at(int64_t position) {
     return TF_UNLIKELY((position + 1) % TF_PY_SIGNAL_ROWS == 0) ? tf_py_signals_handle() : 0;
 }
 
+/* How often those handlers have raised on this thread. A retry would not repeat such an error. */
+int64_t tf_py_signals_count_raised(void);
+
 /* Raises the exception that stopped this thread's kernel, if one did. */
 bool tf_py_signals_reraise(void);
 

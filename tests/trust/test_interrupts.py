@@ -303,6 +303,18 @@ def test_the_handlers_own_exception_is_raised(data, threads):
         data.pair.shuffle()
 
 
+@pytest.mark.parametrize("error", [TimeoutError, ValueError])
+@pytest.mark.parametrize("method", ["select", "assign"])
+def test_an_expression_that_kept_its_plan_raises_the_handlers_exception(data, method, error):
+    def fail():
+        raise error("from the handler")
+
+    doubled = me["x"] * 2
+    getattr(data.pair, method)(y=doubled)
+    with handling(fail, look=1), pytest.raises(error, match="from the handler"):
+        getattr(data.pair, method)(y=doubled)
+
+
 def test_a_handler_may_empty_the_list_being_read():
     values = list(range(FEW))
     with handling(values.clear, look=1), pytest.raises(RuntimeError, match="list changed"):
