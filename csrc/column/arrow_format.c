@@ -1,6 +1,6 @@
 #include "column/arrow_format.h"
 
-#include "column/utf8.h"
+#include "text/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>

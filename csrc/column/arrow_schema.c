@@ -2,7 +2,7 @@
 #include "column/arrow.h"
 
 #include "column/arrow_format.h"
-#include "column/utf8.h"
+#include "text/utf8.h"
 
 /* Metadata is an int32 count of pairs, then keys and values, each after its int32 size. */
 #define LABELS_KEY "torchframe:index"

@@ -1,7 +1,7 @@
 #include "column/validate.h"
 
 #include "base/pool.h"
-#include "column/utf8.h"
+#include "text/utf8.h"
 
 enum { BLOCK_ROWS = 1 << 15 };
 

@@ -118,6 +118,11 @@ int tf_py_parse(tf_py_signature *signature, PyObject *const *args, Py_ssize_t n_
     return 0;
 }
 
+int tf_py_type_add(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
+    *type = (PyTypeObject *)PyType_FromSpec(spec);
+    return *type ? PyModule_AddType(module, *type) : -1;
+}
+
 int tf_py_add_methods(PyTypeObject *type, PyMethodDef *methods) {
     for (PyMethodDef *method = methods; method->ml_name; method++) {
         PyObject *descriptor = PyDescr_NewMethod(type, method);

@@ -61,6 +61,9 @@ int tf_py_parse(tf_py_signature *signature, PyObject *const *args, Py_ssize_t n_
 /* Fits a function of any calling convention into a PyMethodDef. */
 #define TF_PY_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
+/* Makes a type from `spec`, adds it to the module, and leaves a reference in `type`. */
+int tf_py_type_add(PyObject *module, PyType_Spec *spec, PyTypeObject **type);
+
 /* Adds methods to a type, so that each subject keeps its own in its own file. */
 int tf_py_add_methods(PyTypeObject *type, PyMethodDef *methods);
 

@@ -48,9 +48,6 @@ typedef struct {
 /* None of them can be subclassed, so Py_IS_TYPE tests for them. */
 extern PyTypeObject *tf_py_column_type, *tf_py_frame_type, *tf_py_row_type;
 
-/* Makes a type from `spec`, adds it to the module, and leaves a reference in `type`. */
-int tf_py_type_add(PyObject *module, PyType_Spec *spec, PyTypeObject **type);
-
 /* Frees an object of one of these types, and drops its reference to the type. */
 TF_INLINE void tf_py_object_free(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);

@@ -1,8 +1,8 @@
 #include "vm/casts.h"
 
-#include "column/utf8.h"
 #include "text/digits.h"
 #include "text/format.h"
+#include "text/utf8.h"
 #include "vm/numbers.h"
 #include "vm/times.h"
 

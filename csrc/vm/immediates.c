@@ -1,9 +1,9 @@
 #include "vm/immediates.h"
 
-#include "column/utf8.h"
 #include "text/edit.h"
 #include "text/moments.h"
 #include "text/strip.h"
+#include "text/utf8.h"
 
 bool tf_opcode_takes_bytes(tf_opcode op) {
     return op == TF_OP_CONST_TEXT || op == TF_OP_MOMENT_TO_TEXT || op == TF_OP_MOMENT_STAMP ||

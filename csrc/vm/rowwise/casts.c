@@ -1,6 +1,6 @@
-#include "column/utf8.h"
 #include "text/everyday.h"
 #include "text/moments.h"
+#include "text/utf8.h"
 #include "vm/rowwise/loop.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "column/utf8.h"
+#include "text/utf8.h"
 #include "vm/items.h"
 #include "vm/ordering.h"
 #include "vm/rowwise/loop.h"

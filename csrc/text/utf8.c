@@ -1,5 +1,5 @@
 /* Whether a byte is in its place follows from the three before it, so the check vectorises. */
-#include "column/utf8.h"
+#include "text/utf8.h"
 
 #include "base/cpu.h"
 

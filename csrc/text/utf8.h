@@ -1,6 +1,6 @@
 /* UTF-8 as Python decodes it: no surrogates, no overlong forms, nothing past U+10FFFF. */
-#ifndef TF_COLUMN_UTF8_H
-#define TF_COLUMN_UTF8_H
+#ifndef TF_TEXT_UTF8_H
+#define TF_TEXT_UTF8_H
 
 #include "base/compiler.h"
 
