@@ -91,7 +91,7 @@ static tf_status decode(view_job *job, tf_column *result, int64_t n_blocks, tf_e
 }
 
 tf_status tf_decode_byte_views(tf_column *result, const tf_byte_views *source, tf_error *error) {
-    int64_t n_blocks = (result->length + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    int64_t n_blocks = tf_pieces(result->length, BLOCK_ROWS);
     region *regions = tf_alloc_zeroed(source->n_buffers + 2, sizeof *regions, error);
     if (!regions)
         return TF_MEMORY_ERROR;

@@ -22,7 +22,7 @@ typedef struct {
 } filter_job;
 
 static int64_t chunks_of(const tf_selection *selection) {
-    return (selection->length + CHUNK - 1) / CHUNK;
+    return tf_pieces(selection->length, CHUNK);
 }
 
 static tf_compress_run run_of(const filter_job *job, int64_t chunk) {

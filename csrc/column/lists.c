@@ -57,13 +57,10 @@ static tf_column *column_like(const tf_column *lists, const tf_type *type, int64
 
 /* ---- Which items are chosen ---- */
 
-TF_INLINE int64_t clip(int64_t bound, int64_t size, bool backward) {
-    return tf_clamp(bound < 0 ? bound + size : bound, -backward, size - backward);
-}
-
 TF_INLINE int64_t count_sliced(tf_slice slice, int64_t size) {
     bool backward = slice.step < 0;
-    int64_t span = clip(slice.stop, size, backward) - clip(slice.start, size, backward);
+    int64_t span =
+        tf_slice_bound(slice.stop, size, backward) - tf_slice_bound(slice.start, size, backward);
     int64_t stride = backward ? -slice.step : slice.step;
     span = tf_max(backward ? -span : span, 0);
     return stride == 1 || !span ? span : (span - 1) / stride + 1;
@@ -191,8 +188,8 @@ static void write_ends(void *context, int64_t chunk) {
         if (TF_UNLIKELY(heavy) && tf_lookout_stops_task())
             return;
         int64_t chosen = job.numbers[row], size = job.offsets[row + 1] - job.offsets[row];
-        int64_t first =
-            job.offsets[row] - job.offsets[0] + clip(job.slice.start, size, job.slice.step < 0);
+        int64_t first = job.offsets[row] - job.offsets[0] +
+                        tf_slice_bound(job.slice.start, size, job.slice.step < 0);
         for (int64_t k = 0; job.positions && k < chosen; k++)
             job.positions[at + k] = first + k * job.slice.step;
         job.numbers[row] = at += chosen;

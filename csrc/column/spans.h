@@ -1,5 +1,4 @@
-/* Copies texts end to end. A short one takes a single move of fixed size, wherever there is room.
- */
+/* Copies texts end to end. A short one takes one move of fixed size, wherever there is room. */
 #ifndef TF_COLUMN_SPANS_H
 #define TF_COLUMN_SPANS_H
 

@@ -29,7 +29,7 @@ typedef struct {
 } take_job;
 
 static int64_t chunks_of(int64_t count) {
-    return (count + CHUNK - 1) / CHUNK;
+    return tf_pieces(count, CHUNK);
 }
 
 static int64_t chunk_end(const take_job *job, int64_t chunk) {

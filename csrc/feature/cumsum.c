@@ -97,11 +97,6 @@ static tf_status integer_round(cumsum_job *job, int64_t n_tasks, subtotal *carry
 
 /* ---- Floats ---- */
 
-static void add_sum(tf_sum *sum, tf_sum other) {
-    tf_sum_add(sum, other.rounded);
-    sum->lost += other.lost;
-}
-
 static void total_floats(void *context, int64_t task) {
     cumsum_job *job = context;
     tf_strip_room room;
@@ -122,7 +117,7 @@ static void total_floats(void *context, int64_t task) {
         /* A shorter rest ends the column, so nothing is carried past it. */
     }
     for (int lane = 0; lane < LANES; lane++) {
-        add_sum(&total.real, (tf_sum){rounded[lane], lost[lane]});
+        tf_sum_merge(&total.real, (tf_sum){rounded[lane], lost[lane]});
         total.magnitude += magnitude[lane];
     }
     job->sums[task] = total;
@@ -162,7 +157,7 @@ static tf_status float_round(cumsum_job *job, int64_t n_tasks, subtotal *carry, 
         job->sums[task] = *carry;
         /* Whether a sum overflows depends on the order, so where one might, keep the order. */
         if (fabs(carry->real.rounded) + total.magnitude < 0x1p1023)
-            add_sum(&carry->real, total.real);
+            tf_sum_merge(&carry->real, total.real);
         else if (!isnan(carry->real.rounded))
             carry->real = scan_from(job, task, carry->real, NULL);
     }

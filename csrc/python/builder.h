@@ -57,8 +57,7 @@ int tf_py_builder_append_any(tf_py_builder *builder, PyObject *value);
 /* Appends every item of a list or a tuple. */
 int tf_py_builder_extend(tf_py_builder *builder, PyObject *sequence);
 
-/* `column` as `type`, by the same rules but with nanoseconds kept. `name` is NULL or for messages.
- */
+/* `column` as `type`, by the same rules, but keeping nanoseconds. `name` may be NULL. */
 tf_column *tf_py_column_convert(const tf_column *column, const tf_type *type, PyObject *name);
 
 /* Reads an int, unless it needs more than 64 bits. */

@@ -15,10 +15,6 @@ static tf_py_table *table_of(PyObject *self) {
     return ((tf_py_frame *)self)->table;
 }
 
-static tf_py_table *hold_table(PyObject *self) {
-    return (tf_py_table *)Py_NewRef(table_of(self));
-}
-
 PyObject *tf_py_frame_wrap(tf_py_table *table) {
     tf_py_frame *self = table ? PyObject_New(tf_py_frame, tf_py_frame_type) : NULL;
     if (self)
@@ -44,7 +40,7 @@ static int frame_bool(PyObject *Py_UNUSED(self)) {
 }
 
 static int frame_contains(PyObject *self, PyObject *name) {
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     bool found = tf_py_table_find(table, name) >= 0;
     Py_DECREF(table);
     return found;
@@ -59,7 +55,7 @@ static PyObject *frame_item(PyObject *self, Py_ssize_t row) {
 static PyObject *frame_subscript(PyObject *self, PyObject *key) {
     if (!PyUnicode_Check(key) && !tf_py_is_position(key))
         return tf_py_subset(self, key);
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     PyObject *result = NULL;
     if (PyUnicode_Check(key)) {
         Py_ssize_t i = tf_py_table_require(table, key);
@@ -73,7 +69,7 @@ static PyObject *frame_subscript(PyObject *self, PyObject *key) {
 }
 
 static PyObject *frame_to_pylist(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     PyObject *list = PyList_New(table->n_rows);
     for (int64_t row = 0; list && row < table->n_rows; row++) {
         PyObject *values = tf_py_signals_handle_at(row) < 0 ? NULL : tf_py_table_values(table, row);
@@ -88,7 +84,7 @@ static PyObject *frame_to_pylist(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 /* A dict from each column's name to what `describe` makes of it. */
 static PyObject *by_name(PyObject *self, PyObject *(*describe)(const tf_column *)) {
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     PyObject *dict = PyDict_New();
     for (Py_ssize_t i = 0; dict && i < Py_SIZE(table); i++) {
         PyObject *value = describe(table->columns[i]);
@@ -113,7 +109,7 @@ static PyObject *frame_to_pydict(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 }
 
 static PyObject *frame_copy(PyObject *self, PyObject *Py_UNUSED(ignored)) {
-    return tf_py_frame_wrap(hold_table(self));
+    return tf_py_frame_wrap(tf_py_frame_hold(self));
 }
 
 static PyObject *frame_dtypes(PyObject *self, void *Py_UNUSED(closure)) {
@@ -128,7 +124,7 @@ static PyObject *frame_dtype(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *frame_columns(PyObject *self, void *Py_UNUSED(closure)) {
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     PyObject *names = PySequence_List(table->names);
     Py_DECREF(table);
     return names;

@@ -11,10 +11,6 @@
 
 static PyTypeObject *locator_type; /* of df.loc, which is laid out as a frame */
 
-static tf_py_table *hold_table(PyObject *frame) {
-    return (tf_py_table *)Py_NewRef(((tf_py_frame *)frame)->table);
-}
-
 /* The first row from `start` that holds the one value of `wanted`, or the length; or -1. */
 static int64_t scan(const tf_column *labels, const tf_column *wanted, int64_t start) {
     for (; start < labels->length && tf_cells_compare(labels, start, wanted, 0) != 0; start++)
@@ -103,7 +99,7 @@ static void locator_dealloc(PyObject *self) {
 static PyObject *frame_loc(PyObject *self, void *Py_UNUSED(closure)) {
     tf_py_frame *locator = PyObject_New(tf_py_frame, locator_type);
     if (locator)
-        locator->table = hold_table(self);
+        locator->table = tf_py_frame_hold(self);
     return (PyObject *)locator;
 }
 
@@ -124,7 +120,7 @@ static void drop_labels(tf_py_table *table) {
 }
 
 static PyObject *set_index(PyObject *self, PyObject *name) {
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     Py_ssize_t position = tf_py_table_require(table, name);
     tf_py_table *rest = position < 0 ? NULL : tf_py_table_without(table, position);
     if (rest) {
@@ -165,7 +161,7 @@ static PyObject *reset_index(PyObject *self, PyObject *const *args, Py_ssize_t n
                    : PyObject_IsTrue(values[0]);
     if (drop < 0)
         return NULL;
-    tf_py_table *table = hold_table(self);
+    tf_py_table *table = tf_py_frame_hold(self);
     tf_py_table *result = table->index && !drop ? with_labels_first(table, values[1])
                                                 : tf_py_table_rename(table, table->names);
     if (result)

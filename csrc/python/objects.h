@@ -124,6 +124,11 @@ tf_py_table *tf_py_table_from_struct(const tf_column *column);
 /* The columns of a table, without its labels, as a struct column. */
 tf_column *tf_py_table_to_struct(const tf_py_table *table);
 
+/* The table that a frame has now, which outlasts any change of the frame. */
+TF_INLINE tf_py_table *tf_py_frame_hold(PyObject *frame) {
+    return (tf_py_table *)Py_NewRef(((tf_py_frame *)frame)->table);
+}
+
 /* Takes over `table`, on failure too. NULL, with an exception set, is passed on. */
 PyObject *tf_py_frame_wrap(tf_py_table *table);
 

@@ -144,8 +144,7 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *args) {
     tf_error error;
     PyThreadState *state = tf_py_unlock(mask->column->length);
     tf_column *merged = tf_column_merge(mask->column, first->column, second->column, &error);
-    tf_py_relock(state);
-    return merged ? tf_py_column_wrap(merged) : tf_py_raise(&error);
+    return tf_py_relock_column(state, merged, &error);
 }
 
 static PyObject *count_runs(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {

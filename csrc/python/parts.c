@@ -142,8 +142,7 @@ static PyObject *decode_dictionary(PyObject *Py_UNUSED(module), PyObject *args) 
     tf_error error;
     PyThreadState *state = tf_py_unlock(indices->column->length);
     tf_column *column = tf_decode_dictionary(indices->column, values->column, &error);
-    tf_py_relock(state);
-    return column ? tf_py_column_wrap(column) : tf_py_raise(&error);
+    return tf_py_relock_column(state, column, &error);
 }
 
 static PyObject *sentinels_to_nulls(PyObject *Py_UNUSED(module), PyObject *argument) {
@@ -155,8 +154,7 @@ static PyObject *sentinels_to_nulls(PyObject *Py_UNUSED(module), PyObject *argum
     tf_error error;
     PyThreadState *state = tf_py_unlock(given->length);
     tf_column *column = tf_column_sentinels_to_nulls(given, &error);
-    tf_py_relock(state);
-    return column ? tf_py_column_wrap(column) : tf_py_raise(&error);
+    return tf_py_relock_column(state, column, &error);
 }
 
 static PyMethodDef functions[] = {

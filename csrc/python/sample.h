@@ -6,8 +6,7 @@
 
 #include "dcor/sample.h"
 
-/* What keeps a sample's memory alive. Zero it first; release it afterwards, even after a failure.
- */
+/* What keeps a sample's memory alive. Zero it first, and release it even after a failure. */
 typedef struct {
     PyObject *owner;
     tf_axis *axes;

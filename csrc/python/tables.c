@@ -8,11 +8,6 @@
 #include "column/presence.h"
 #include "python/pick.h"
 
-/* The table that a frame has now, which outlasts any change of the frame. */
-static tf_py_table *hold_table(const tf_py_frame *frame) {
-    return (tf_py_table *)Py_NewRef(frame->table);
-}
-
 /* ---- concat ---- */
 
 /* The work of copying a column, in rows. */
@@ -51,12 +46,12 @@ static PyObject *concat_columns(PyObject *Py_UNUSED(module), PyObject *const *ar
 /* ---- drop_null ---- */
 
 static PyObject *rows_present(PyObject *Py_UNUSED(module), PyObject *args) {
-    tf_py_frame *frame = NULL;
+    PyObject *frame = NULL;
     int all = 0;
     if (!PyArg_ParseTuple(args, "O!p:rows_present", tf_py_frame_type, &frame, &all))
         return NULL;
     tf_error error;
-    tf_py_table *table = hold_table(frame);
+    tf_py_table *table = tf_py_frame_hold(frame);
     Py_ssize_t n_columns = Py_SIZE(table);
     PyThreadState *state = tf_py_unlock(table->n_rows / 64 * n_columns);
     tf_column *present = tf_columns_present(table->columns, n_columns, table->n_rows, all, &error);
@@ -85,14 +80,14 @@ static tf_py_table *draw_from(const tf_py_table *table, tf_draw draw) {
 }
 
 static PyObject *draw_rows(PyObject *Py_UNUSED(module), PyObject *args) {
-    tf_py_frame *frame = NULL;
+    PyObject *frame = NULL;
     long long count = 0;
     unsigned long long seed = 0;
     int replace = 0;
     if (!PyArg_ParseTuple(args, "O!LpK:draw_rows", tf_py_frame_type, &frame, &count, &replace,
                           &seed))
         return NULL;
-    tf_py_table *table = hold_table(frame);
+    tf_py_table *table = tf_py_frame_hold(frame);
     tf_py_table *drawn = draw_from(table, (tf_draw){table->n_rows, count, replace, seed});
     Py_DECREF(table);
     return tf_py_frame_wrap(drawn);
@@ -138,13 +133,13 @@ static tf_py_table *repeat(const tf_py_table *table, const tf_column *lists, boo
 }
 
 static PyObject *explode_rows(PyObject *Py_UNUSED(module), PyObject *args) {
-    tf_py_frame *frame = NULL;
+    PyObject *frame = NULL;
     const tf_column *lists = NULL;
     int keep_empty = 0;
     if (!PyArg_ParseTuple(args, "O!O&p:explode_rows", tf_py_frame_type, &frame, as_explodable,
                           &lists, &keep_empty))
         return NULL;
-    tf_py_table *table = hold_table(frame);
+    tf_py_table *table = tf_py_frame_hold(frame);
     tf_py_table *repeated = repeat(table, lists, keep_empty);
     Py_DECREF(table);
     return tf_py_frame_wrap(repeated);

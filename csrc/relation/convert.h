@@ -5,8 +5,7 @@
 #include "base/progress.h"
 #include "column/column.h"
 
-/* Integers and floats; durations; timestamps with a zone; those without; and nulls with anything.
- */
+/* These match: numbers; durations; timestamps with a zone; those without; nulls and anything. */
 bool tf_keys_can_convert(const tf_type *from, const tf_type *to);
 
 /* A value that `type` cannot hold exactly becomes null, since it equals nothing of that type. */

@@ -4,8 +4,7 @@
 
 #include "relation/table.h"
 
-/* The table holds `count` distinct rows below `length`. Each becomes its rank. Lists them in order.
- */
+/* Replaces the table's `count` distinct rows below `length` by their ranks, and lists them. */
 tf_buffer *tf_table_rank(const tf_table *table, int64_t count, int64_t length,
                          tf_progress *progress, tf_error *error);
 
