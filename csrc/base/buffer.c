@@ -95,7 +95,7 @@ static void touch_page(void *data, int64_t page) {
 tf_status tf_buffer_touch(tf_buffer *buffer, tf_error *error) {
     if (buffer->size < WORTH_TOUCHING)
         return TF_OK;
-    return tf_pool_try(touch_page, buffer->data, tf_pieces(buffer->size, TF_HUGE_PAGE), error);
+    return tf_pool_run(touch_page, buffer->data, tf_pieces(buffer->size, TF_HUGE_PAGE), error);
 }
 
 tf_buffer *tf_buffer_retain(tf_buffer *buffer) {

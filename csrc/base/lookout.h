@@ -17,7 +17,7 @@ void tf_lookout_appoint(pthread_t thread, bool (*look)(void));
 /* For tests: takes every chance to look, however lately it did. */
 void tf_lookout_set_eager(bool eager);
 
-/* For a task of tf_pool_try: whether to return at once, because its run is going to fail. */
+/* For a task of tf_pool_run: whether to return at once, because its run is going to fail. */
 bool tf_lookout_stops_task(void);
 
 /* For any other code, in a task or not. Fails with TF_STOPPED. */

@@ -140,11 +140,11 @@ TF_INLINE tf_status try_on(int threads, tf_task *task, void *context, int64_t co
     return tf_lookout_over(share, &job, error);
 }
 
-tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf_error *error) {
+tf_status tf_pool_run(tf_task *task, void *context, int64_t count, tf_error *error) {
     return try_on(size, task, context, count, error);
 }
 
-tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count, tf_error *error) {
+tf_status tf_pool_run_alone(tf_task *task, void *context, int64_t count, tf_error *error) {
     return try_on(1, task, context, count, error);
 }
 

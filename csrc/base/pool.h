@@ -16,10 +16,10 @@ typedef void tf_task(void *context, int64_t index);
  *
  * Fails only with TF_STOPPED (base/lookout.h). No task is then running, but some may never have.
  */
-TF_CHECKED tf_status tf_pool_try(tf_task *task, void *context, int64_t count, tf_error *error);
+TF_CHECKED tf_status tf_pool_run(tf_task *task, void *context, int64_t count, tf_error *error);
 
 /* The same, in order and on the calling thread. */
-TF_CHECKED tf_status tf_pool_try_alone(tf_task *task, void *context, int64_t count,
+TF_CHECKED tf_status tf_pool_run_alone(tf_task *task, void *context, int64_t count,
                                        tf_error *error);
 
 /* The most threads that one run uses, its caller included. */

@@ -59,11 +59,11 @@ tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, i
         return tf_progress_advance(progress, (double)count * cost, error);
     }
     if (!progress)
-        return tf_pool_try_alone(task, context, count, error);
+        return tf_pool_run_alone(task, context, count, error);
     int64_t size = progress->report ? tf_pool_size() * (int64_t)ceil(WAVE / cost) : count;
     for (wave next = {task, context, 0}; next.first < count; next.first += size) {
         int64_t tasks = tf_min(size, count - next.first);
-        TF_TRY(tf_pool_try(run_in_wave, &next, tasks, error));
+        TF_TRY(tf_pool_run(run_in_wave, &next, tasks, error));
         TF_TRY(tf_progress_advance(progress, (double)tasks * cost, error));
     }
     return TF_OK;

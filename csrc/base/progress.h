@@ -31,7 +31,7 @@ void tf_progress_expect(tf_progress *progress, double cost);
 tf_status tf_progress_advance(tf_progress *progress, double cost, tf_error *error);
 
 /*
- * Like tf_pool_try, for tasks of `cost` each. If all together cost less than TF_STRETCH, they may
+ * Like tf_pool_run, for tasks of `cost` each. If all together cost less than TF_STRETCH, they may
  * run in a plain loop that notices no stop, so tasks that cheap must not return early for one.
  */
 tf_status tf_progress_run(tf_progress *progress, tf_task *task, void *context, int64_t count,

@@ -145,7 +145,7 @@ tf_column *tf_decode_dictionary(const tf_column *indices, const tf_column *value
     if (!positions)
         return NULL;
     lookup job = {indices, values->length, tf_buffer_host(positions), false};
-    if (tf_pool_try(look_up_block, &job, tf_pieces(length, BLOCK_ROWS), error)) {
+    if (tf_pool_run(look_up_block, &job, tf_pieces(length, BLOCK_ROWS), error)) {
         tf_buffer_release(positions);
         return NULL;
     }

@@ -72,7 +72,7 @@ static void copy_block(void *context, int64_t block) {
 }
 
 static tf_status decode(view_job *job, tf_column *result, int64_t n_blocks, tf_error *error) {
-    TF_TRY(tf_pool_try(measure_block, job, n_blocks, error));
+    TF_TRY(tf_pool_run(measure_block, job, n_blocks, error));
     job->starts[0] = 0;
     for (int64_t block = 0; block < n_blocks; block++) {
         int64_t size = job->starts[block + 1];
@@ -87,7 +87,7 @@ static tf_status decode(view_job *job, tf_column *result, int64_t n_blocks, tf_e
     if (!result->data)
         return TF_MEMORY_ERROR;
     *(int64_t *)tf_buffer_host(result->values) = 0;
-    return tf_pool_try(copy_block, job, n_blocks, error);
+    return tf_pool_run(copy_block, job, n_blocks, error);
 }
 
 tf_status tf_decode_byte_views(tf_column *result, const tf_byte_views *source, tf_error *error) {

@@ -205,8 +205,8 @@ static void order_texts(void *context, int64_t target) {
 }
 
 static tf_status send_and_order(job *self, tf_task *send, tf_task *order) {
-    TF_TRY(tf_pool_try(send, self, self->route->n_sources, self->error));
-    TF_TRY(tf_pool_try(order, self, self->route->n_targets, self->error));
+    TF_TRY(tf_pool_run(send, self, self->route->n_sources, self->error));
+    TF_TRY(tf_pool_run(order, self, self->route->n_targets, self->error));
     return self->failed ? TF_MEMORY_ERROR : TF_OK;
 }
 
@@ -217,7 +217,7 @@ static tf_status carry_texts(job *self, tf_column *taken) {
         return TF_MEMORY_ERROR;
     const int64_t *offsets = self->from;
     self->size = offsets[1] - offsets[0];
-    if (tf_pool_try(measure_texts, self, self->route->n_sources, self->error) == TF_OK)
+    if (tf_pool_run(measure_texts, self, self->route->n_sources, self->error) == TF_OK)
         taken->data = tf_spans_allocate(self->starts, n_tiles, 1, self->error);
     self->bytes = taken->data ? tf_buffer_host(taken->data) : NULL;
     tf_status status = !taken->data || tf_buffer_touch(taken->data, self->error)

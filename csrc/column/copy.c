@@ -75,7 +75,7 @@ static tf_status copy_pieces(piece_job job, tf_buffer **out, tf_error *error) {
     tf_buffer_note_copy(*out);
     job.to = tf_buffer_host(*out);
     job.task_items = task_bytes((*out)->size) / job.to_width;
-    return tf_pool_try(copy_task, &job, tf_pieces(count, job.task_items), error);
+    return tf_pool_run(copy_task, &job, tf_pieces(count, job.task_items), error);
 }
 
 tf_status tf_copy_bytes(const tf_piece *pieces, int64_t n_pieces, tf_buffer **out,
@@ -140,5 +140,5 @@ tf_status tf_copy_columns(const tf_matrix *matrix, tf_buffer **out, tf_error *er
     int64_t row_bytes = matrix->width * tf_max(matrix->n_columns, 1);
     int64_t task_rows = task_bytes(matrix->n_rows * row_bytes) / row_bytes;
     matrix_job job = {matrix, out, tf_max(task_rows, TILE_ROWS)};
-    return tf_pool_try(matrix_task, &job, tf_pieces(matrix->n_rows, job.task_rows), error);
+    return tf_pool_run(matrix_task, &job, tf_pieces(matrix->n_rows, job.task_rows), error);
 }

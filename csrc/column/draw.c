@@ -113,15 +113,15 @@ static tf_status shuffle(draw_job *job, tf_buffer *positions, tf_error *error) {
     job->places = tf_alloc_zeroed(job->n_hands * job->n_piles, 8, error);
     if (!job->places)
         return TF_MEMORY_ERROR;
-    TF_TRY(tf_pool_try(count_hand, job, job->n_hands, error));
+    TF_TRY(tf_pool_run(count_hand, job, job->n_hands, error));
     for (int64_t pile = 0, total = 0; pile < job->n_piles; pile++)
         for (int64_t hand = 0; hand < job->n_hands; hand++) {
             int64_t *place = &job->places[hand * job->n_piles + pile], size = *place;
             *place = total;
             total += size;
         }
-    TF_TRY(tf_pool_try(deal_hand, job, job->n_hands, error));
-    return tf_pool_try(shuffle_pile, job, job->n_piles, error);
+    TF_TRY(tf_pool_run(deal_hand, job, job->n_hands, error));
+    return tf_pool_run(shuffle_pile, job, job->n_piles, error);
 }
 
 tf_buffer *tf_draw_positions(tf_draw draw, tf_error *error) {
@@ -135,7 +135,7 @@ tf_buffer *tf_draw_positions(tf_draw draw, tf_error *error) {
         return NULL;
     draw_job job = {.draw = draw, .positions = tf_buffer_host(positions)};
     tf_status status = draw.replace
-                           ? tf_pool_try(draw_freely, &job, tf_pieces(draw.count, CHUNK), error)
+                           ? tf_pool_run(draw_freely, &job, tf_pieces(draw.count, CHUNK), error)
                        : shuffled ? shuffle(&job, positions, error)
                                   : draw_few(&job, error);
     tf_free(job.places);

@@ -49,7 +49,7 @@ static tf_status count(explode_job *job, const tf_column *lists, bool keep_empty
     job->starts = tf_alloc_zeroed(chunks_of(job) + 1, 8, error);
     if (!job->starts)
         return TF_MEMORY_ERROR;
-    if (tf_pool_try(count_chunk, job, chunks_of(job), error)) {
+    if (tf_pool_run(count_chunk, job, chunks_of(job), error)) {
         tf_free(job->starts);
         return TF_STOPPED;
     }
@@ -101,13 +101,13 @@ static tf_status fill(explode_job *job, bool of_items, tf_column *positions, tf_
         return TF_MEMORY_ERROR;
     job->positions = tf_buffer_host(positions->values);
     if (!of_items)
-        return tf_pool_try(write_rows, job, chunks_of(job), error);
+        return tf_pool_run(write_rows, job, chunks_of(job), error);
     tf_buffer *present = positions->validity =
         tf_buffer_new(tf_bits_words(positions->length), 8, error);
     if (!present)
         return TF_MEMORY_ERROR;
     job->present = memset(tf_buffer_host(present), 0xff, (size_t)present->size);
-    TF_TRY(tf_pool_try(write_items, job, chunks_of(job), error));
+    TF_TRY(tf_pool_run(write_items, job, chunks_of(job), error));
     tf_column_set_validity(positions, tf_buffer_retain(present));
     return TF_OK;
 }

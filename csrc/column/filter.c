@@ -69,7 +69,7 @@ tf_status tf_selection_init(tf_selection *selection, const tf_column *mask, tf_e
         return TF_MEMORY_ERROR;
     selection->starts = (int64_t *)selection->words + n_words;
     selection->starts[0] = 0;
-    TF_TRY(tf_pool_try(read_mask, &(mask_job){mask, selection}, n_chunks, error));
+    TF_TRY(tf_pool_run(read_mask, &(mask_job){mask, selection}, n_chunks, error));
     for (int64_t chunk = 0; chunk < n_chunks; chunk++)
         selection->starts[chunk + 1] += selection->starts[chunk];
     selection->kept = selection->starts[n_chunks];
@@ -142,14 +142,14 @@ static tf_status fill_texts(filter_job *job, tf_column *kept, tf_error *error) {
         return TF_MEMORY_ERROR;
     job->to = tf_buffer_host(kept->values);
     *(int64_t *)job->to = job->starts[0] = 0;
-    TF_TRY(tf_pool_try(measure_texts, job, n_chunks, error));
+    TF_TRY(tf_pool_run(measure_texts, job, n_chunks, error));
     for (int64_t chunk = 0; chunk < n_chunks; chunk++)
         job->starts[chunk + 1] += job->starts[chunk];
     kept->data = tf_buffer_new(job->starts[n_chunks], 1, error);
     if (!kept->data)
         return TF_MEMORY_ERROR;
     job->bytes = tf_buffer_host(kept->data);
-    return tf_pool_try(pack_texts, job, n_chunks, error);
+    return tf_pool_run(pack_texts, job, n_chunks, error);
 }
 
 static tf_status filter_texts(filter_job job, tf_column *kept, tf_error *error) {
@@ -171,7 +171,7 @@ static tf_status run_job(filter_job job, tf_task *task, tf_buffer **buffer, tf_e
     job.to = tf_buffer_host(*buffer);
     if (!job.width)
         memset(job.to, 0, (size_t)(*buffer)->size);
-    return tf_pool_try(task, &job, chunks_of(job.selection), error);
+    return tf_pool_run(task, &job, chunks_of(job.selection), error);
 }
 
 static tf_status fill(const tf_column *column, tf_selection *selection, tf_column *kept,

@@ -98,7 +98,7 @@ static tf_column *count(const tf_column *lists, const tf_selection *selection, t
     lists_job job = job_for(lists, selection, WHOLE);
     job.numbers = tf_buffer_host(counts->values);
     tf_task *task = selection ? write_counts : write_sizes;
-    return tf_column_or_release(counts, tf_pool_try(task, &job, chunks_of(&job), error));
+    return tf_column_or_release(counts, tf_pool_run(task, &job, chunks_of(&job), error));
 }
 
 tf_column *tf_lists_count(const tf_column *lists, const tf_column *mask, tf_error *error) {
@@ -143,7 +143,7 @@ static tf_status locate(const tf_column *lists, int64_t index, tf_column *positi
     lists_job job = job_for(lists, NULL, (tf_slice){.start = index});
     job.numbers = tf_buffer_host(positions->values);
     job.present = tf_buffer_host(present);
-    TF_TRY(tf_pool_try(locate_items, &job, chunks_of(&job), error));
+    TF_TRY(tf_pool_run(locate_items, &job, chunks_of(&job), error));
     tf_column_set_validity(positions, tf_buffer_retain(present));
     return TF_OK;
 }
@@ -199,7 +199,7 @@ static void write_ends(void *context, int64_t chunk) {
 static tf_column *choose_items(lists_job *job, tf_selection *selection, const tf_column *items,
                                tf_error *error) {
     int64_t total = 0;
-    if (tf_pool_try(write_counts, job, chunks_of(job), error))
+    if (tf_pool_run(write_counts, job, chunks_of(job), error))
         return NULL;
     for (int64_t chunk = 0; chunk < chunks_of(job); chunk++) {
         int64_t size = job->starts[chunk];
@@ -213,7 +213,7 @@ static tf_column *choose_items(lists_job *job, tf_selection *selection, const tf
             return NULL;
         job->positions = tf_buffer_host(positions);
     }
-    tf_column *chosen = tf_pool_try(write_ends, job, chunks_of(job), error) ? NULL
+    tf_column *chosen = tf_pool_run(write_ends, job, chunks_of(job), error) ? NULL
                         : selection ? tf_column_filter(items, selection, error)
                         : positions ? tf_column_take(items, job->positions, total, error)
                                     : tf_column_retain(items);

@@ -37,5 +37,5 @@ tf_column *tf_columns_present(tf_column *const *columns, int64_t n_columns, int6
     if (!mask->values)
         return tf_column_or_release(mask, TF_MEMORY_ERROR);
     presence_job job = {columns, n_columns, length, all, tf_buffer_host(mask->values)};
-    return tf_column_or_release(mask, tf_pool_try(combine, &job, tf_pieces(length, CHUNK), error));
+    return tf_column_or_release(mask, tf_pool_run(combine, &job, tf_pieces(length, CHUNK), error));
 }

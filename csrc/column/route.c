@@ -69,7 +69,7 @@ tf_status tf_route_plan(tf_route *route, const int64_t *positions, int64_t count
     route->places = route->picks ? tf_buffer_new(count, 2, error) : NULL;
     if (!route->places)
         return TF_MEMORY_ERROR;
-    return tf_pool_try(plan_target, &(planner){route, positions}, route->n_targets, error);
+    return tf_pool_run(plan_target, &(planner){route, positions}, route->n_targets, error);
 }
 
 void tf_route_clear(tf_route *route) {

@@ -65,7 +65,7 @@ tf_column *tf_column_sentinels_to_nulls(const tf_column *column, tf_error *error
     tf_buffer *validity = result ? tf_buffer_new(tf_bits_words(column->length), 8, error) : NULL;
     if (!validity)
         return tf_column_or_release(result, TF_MEMORY_ERROR);
-    tf_status status = tf_pool_try(tf_simd_current() >= TF_SIMD_AVX2 ? mark_avx2 : mark_baseline,
+    tf_status status = tf_pool_run(tf_simd_current() >= TF_SIMD_AVX2 ? mark_avx2 : mark_baseline,
                                    &(mark_job){result, tf_buffer_host(validity)},
                                    tf_pieces(column->length, BLOCK_ROWS), error);
     if (status == TF_OK)

@@ -151,7 +151,7 @@ static tf_status run(take_job *job, tf_task *task, tf_buffer **buffer, int64_t c
     if (!*buffer)
         return TF_MEMORY_ERROR;
     job->to = tf_buffer_host(*buffer);
-    return tf_pool_try(task, job, chunks_of(job->count), error);
+    return tf_pool_run(task, job, chunks_of(job->count), error);
 }
 
 static tf_status take_bits(take_job *job, const tf_buffer *bits, tf_buffer **taken,
@@ -171,7 +171,7 @@ static tf_status fill_spans(take_job *job, const tf_column *column, tf_column *t
         return TF_MEMORY_ERROR;
     job->data = column->data;
     job->items = tf_buffer_host(taken->data);
-    TF_TRY(tf_pool_try(text ? copy_bytes : list_items, job, n_chunks, error));
+    TF_TRY(tf_pool_run(text ? copy_bytes : list_items, job, n_chunks, error));
     if (text)
         return TF_OK;
     taken->children[0] =

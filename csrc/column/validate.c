@@ -27,7 +27,7 @@ static int64_t first_bad_row(const tf_column *column,
                              bool (*is_sound)(const tf_column *, int64_t, int64_t),
                              tf_error *error) {
     search job = {column, is_sound, column->length};
-    if (tf_pool_try(search_block, &job, tf_pieces(column->length, BLOCK_ROWS), error))
+    if (tf_pool_run(search_block, &job, tf_pieces(column->length, BLOCK_ROWS), error))
         return -1;
     int64_t row = job.bad_start;
     while (row < column->length && is_sound(column, row, row + 1))

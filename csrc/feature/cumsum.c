@@ -80,14 +80,14 @@ static void scan_integers(void *context, int64_t task) {
 }
 
 static tf_status integer_round(cumsum_job *job, int64_t n_tasks, subtotal *carry, tf_error *error) {
-    TF_TRY(tf_pool_try(total_integers, job, n_tasks, error));
+    TF_TRY(tf_pool_run(total_integers, job, n_tasks, error));
     for (int64_t task = 0; task < n_tasks; task++) {
         uint64_t total = job->sums[task].integer;
         job->sums[task] = *carry;
         job->overflows[task] = -1;
         carry->integer += total;
     }
-    TF_TRY(tf_pool_try(scan_integers, job, n_tasks, error));
+    TF_TRY(tf_pool_run(scan_integers, job, n_tasks, error));
     for (int64_t task = 0; task < n_tasks; task++)
         if (job->overflows[task] >= 0)
             return TF_FAIL(error, TF_OVERFLOW_ERROR, "the sum up to row %lld does not fit %s",
@@ -151,7 +151,7 @@ static void scan_floats(void *context, int64_t task) {
 }
 
 static tf_status float_round(cumsum_job *job, int64_t n_tasks, subtotal *carry, tf_error *error) {
-    TF_TRY(tf_pool_try(total_floats, job, n_tasks, error));
+    TF_TRY(tf_pool_run(total_floats, job, n_tasks, error));
     for (int64_t task = 0; task < n_tasks; task++) {
         subtotal total = job->sums[task];
         job->sums[task] = *carry;
@@ -161,7 +161,7 @@ static tf_status float_round(cumsum_job *job, int64_t n_tasks, subtotal *carry, 
         else if (!isnan(carry->real.rounded))
             carry->real = scan_from(job, task, carry->real, NULL);
     }
-    return tf_pool_try(scan_floats, job, n_tasks, error);
+    return tf_pool_run(scan_floats, job, n_tasks, error);
 }
 
 /* ---- Both ---- */

@@ -134,5 +134,5 @@ tf_column *tf_strip_map(const tf_column *column, tf_type_id result, tf_strip_ker
     if (!job.result)
         return NULL;
     return tf_column_or_release(job.result,
-                                tf_pool_try(map_strips, &job, tf_strip_tasks(column), error));
+                                tf_pool_run(map_strips, &job, tf_strip_tasks(column), error));
 }

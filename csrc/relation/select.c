@@ -197,7 +197,7 @@ tf_status tf_select_neighbours(const tf_column *column, tf_neighbours *neighbour
         next < self.up_to_high) {
         self.ranks[0] = rank;
         self.ranks[1] = next;
-        status = tf_pool_try_alone(find_rank, &self, 2, error);
+        status = tf_pool_run_alone(find_rank, &self, 2, error);
         *neighbours =
             (tf_neighbours){rank, true, tf_type_is_float(column->type->id) && self.nans > 0,
                             self.found[0], self.found[1]};

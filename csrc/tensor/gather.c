@@ -71,7 +71,7 @@ static void gather_task(void *context, int64_t task) {
 tf_status tf_gather_rows(const void *from, int64_t row_size, const int64_t *positions,
                          int64_t count, void *to, tf_error *error) {
     gather_job job = {from, row_size, positions, count, rows_in_task(row_size), to};
-    return tf_pool_try(gather_task, &job, tf_pieces(count, job.task_rows), error);
+    return tf_pool_run(gather_task, &job, tf_pieces(count, job.task_rows), error);
 }
 
 /* ---- From lists ---- */
@@ -106,5 +106,5 @@ static void pad_task(void *context, int64_t task) {
 
 tf_status tf_gather_padded(const tf_padding *lists, void *to, tf_error *error) {
     pad_job job = {*lists, rows_in_task(lists->length * lists->item_size), to};
-    return tf_pool_try(pad_task, &job, tf_pieces(lists->n_rows, job.task_rows), error);
+    return tf_pool_run(pad_task, &job, tf_pieces(lists->n_rows, job.task_rows), error);
 }

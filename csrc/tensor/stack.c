@@ -207,7 +207,7 @@ tf_status tf_stack_write(const tf_stack *stack, void *matrix, tf_stack_cell *ove
         return TF_OK;
     int64_t task_rows = TILE_ROWS * tf_pieces(TASK_CELLS, TILE_ROWS * stack->n_columns);
     stack_job job = {*stack, matrix, tf_stack_width(stack->id), task_rows, INT64_MAX};
-    TF_TRY(tf_pool_try(write_rows, &job, tf_pieces(stack->n_rows, task_rows), error));
+    TF_TRY(tf_pool_run(write_rows, &job, tf_pieces(stack->n_rows, task_rows), error));
     if (job.overflow < INT64_MAX)
         *overflow =
             (tf_stack_cell){job.overflow / stack->n_columns, job.overflow % stack->n_columns};

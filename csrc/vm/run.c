@@ -141,7 +141,7 @@ tf_status tf_program_run(tf_run *run, tf_error *error) {
         for (int64_t i = 0; i < n_tasks; i++)
             run_task(&shared, i);
     else
-        status = tf_pool_try(run_task, &shared, n_tasks, error);
+        status = tf_pool_run(run_task, &shared, n_tasks, error);
     if (shared.spares)
         tf_arena_spares_clear(shared.spares);
     if (status || shared.failed)

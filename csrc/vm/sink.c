@@ -256,6 +256,6 @@ tf_status tf_sinks_drain(tf_sink *sinks, int64_t n_sinks, tf_column *column, int
     while (last->id == TF_LIST)
         last = item_of(last);
     if (last->id != TF_BOOL)
-        return tf_pool_try(copy_sink, &work, n_sinks, error);
-    return tf_pool_try_alone(copy_sink, &work, n_sinks, error); /* neighbours share bytes */
+        return tf_pool_run(copy_sink, &work, n_sinks, error);
+    return tf_pool_run_alone(copy_sink, &work, n_sinks, error); /* neighbours share bytes */
 }
