@@ -1,7 +1,6 @@
 """Distance correlation and its kin. The work is done in csrc/dcor."""
 
 import math
-import operator
 import os
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -9,9 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from torchframe import _core
+from torchframe._arguments import as_whole
 from torchframe._core import DataFrame
-from torchframe._exchange.common import Array
+from torchframe._first_use import import_part
 from torchframe._methods import method
+from torchframe._types import Array
 
 __all__ = [
     "DcorTestResult",
@@ -150,8 +151,8 @@ def dcor_test(
         raise ValueError(f"method must be 'permutation', 't' or 'chi2', not {method!r}")
     if method == "t" and z is not None:
         raise ValueError("there is no partial t-test; with z, use method='permutation' or 'chi2'")
-    permutations = _whole_number("permutations", permutations, 1, 63)
-    seed = int.from_bytes(os.urandom(8)) if seed is None else _whole_number("seed", seed, 0, 64)
+    permutations = as_whole("permutations", permutations, least=1)
+    seed = int.from_bytes(os.urandom(8)) if seed is None else as_whole("seed", seed, bits=64)
     student = _student_distribution() if method == "t" else None
 
     permuting = method == "permutation"
@@ -205,6 +206,7 @@ def _frame_dcor(
     `bias_corrected=True` gives `bcdcor`. Each pair omits the rows that it lacks, and gives null if
     too few are left. `numeric_only=True` passes over columns that hold neither numbers nor times.
     """
+    import_part("_screening")
     from torchframe import _screening
 
     samples = _screening.split(self, target, numeric_only)
@@ -231,15 +233,6 @@ def _finite(covariance: float) -> float:
     if math.isinf(covariance):
         raise OverflowError("the distance covariance is too large for a float; rescale x or y")
     return covariance
-
-
-def _whole_number(name: str, value: Any, least: int, bits: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be an int, not {type(value).__name__}")
-    number = operator.index(value)
-    if not least <= number < 2**bits:
-        raise ValueError(f"{name} must be at least {least} and below 2**{bits}, not {number}")
-    return number
 
 
 def _student_distribution() -> Any:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from torchframe._core import Column, DataFrame
 from torchframe._methods import method
-from torchframe._tables.common import Data
+from torchframe._types import Data
 
 __all__: list[str] = []
 

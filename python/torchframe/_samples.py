@@ -12,7 +12,8 @@ import numpy as np
 from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame
 from torchframe._exchange import arrow, dlpack, numpy_in, numpy_out, pandas_in
-from torchframe._exchange.common import Array, is_instance
+from torchframe._exchange.common import is_instance
+from torchframe._types import Array
 
 __all__ = ["convert"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame, DType
 from torchframe._exchange import numpy_in
-from torchframe._exchange.common import Array
+from torchframe._types import Array
 
 __all__ = ["as_matrix", "as_ranking", "split", "warn_of_scarce"]
 

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
 from torchframe._accessors.lists import Flattened
+from torchframe._arguments import misfit
 from torchframe._core import Column, DataFrame, distinct_types, stack_columns
-from torchframe._exchange.common import Array
 from torchframe._methods import method
-from torchframe._tables.common import FLOATS, NUMBERS, is_time
+from torchframe._types import FLOATS, NUMBERS, Array, is_time
 
 __all__ = [
     "ZERO",

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import NotOfThisType
+from torchframe._arguments import NotOfThisType
 from torchframe._core import Column, DataFrame
 from torchframe._methods import with_hints
 

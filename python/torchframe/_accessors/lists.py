@@ -8,7 +8,7 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import NotOfThisType, as_integer, as_slice, as_text, misfit
+from torchframe._arguments import NotOfThisType, as_integer, as_slice, as_text, misfit
 from torchframe._core import (
     Column,
     DataFrame,

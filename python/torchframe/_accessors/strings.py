@@ -6,14 +6,7 @@ from collections.abc import Callable
 from typing import SupportsIndex
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import (
-    NotOfThisType,
-    as_flag,
-    as_integer,
-    as_slice,
-    as_text,
-    misfit,
-)
+from torchframe._arguments import NotOfThisType, as_flag, as_integer, as_slice, as_text, misfit
 from torchframe._core import Column
 from torchframe._methods import with_hints
 

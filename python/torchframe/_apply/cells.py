@@ -12,7 +12,7 @@ from torchframe._compiler.for_pandas.row import Parts
 from torchframe._compiler.missing import MARKERS
 from torchframe._compiler.values import NUMPY
 from torchframe._exchange import arrow, numpy_in
-from torchframe._exchange.common import Array
+from torchframe._types import Array
 
 __all__ = ["Cells", "array_of"]
 

@@ -17,7 +17,7 @@ from torchframe._compiler.for_pandas.outputs import Case
 from torchframe._compiler.missing import MARKERS
 from torchframe._compiler.values import FLOATS, INTS, NUMBERS
 from torchframe._core import Column
-from torchframe._exchange.common import Array
+from torchframe._types import Array
 
 __all__ = ["Results"]
 

@@ -17,7 +17,7 @@ from torchframe import _core
 from torchframe._apply.cells import Cells, array_of
 from torchframe._apply.reads import NAME, reads_of
 from torchframe._compiler.for_pandas.row import INDEX, Parts
-from torchframe._exchange.common import Array
+from torchframe._types import Array
 
 __all__ = ["Interpreter", "Source", "source_of"]
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from torchframe.dtypes import DType, Struct
 
-__all__ = ["NUMBER_DTYPES", "UNITS", "Array", "each_column", "field_dtypes", "is_instance"]
+__all__ = ["NUMBER_DTYPES", "UNITS", "each_column", "field_dtypes", "is_instance"]
 
-Array = np.ndarray[Any, np.dtype[Any]]
 
 # By Arrow format, which is how `_core.column_parts` names a type.
 NUMBER_DTYPES: dict[str, np.dtype[Any]] = {

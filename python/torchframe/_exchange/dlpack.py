@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from torchframe._core import Column, DataFrame
-from torchframe._exchange.common import Array
 from torchframe._exchange.numpy_out import writable
 from torchframe._methods import method
+from torchframe._types import Array
 
 __all__ = ["as_array", "as_numbers", "is_on_gpu", "is_tensor"]
 

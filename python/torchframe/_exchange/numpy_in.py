@@ -7,7 +7,8 @@ import numpy as np
 
 from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame, DType
-from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column, field_dtypes
+from torchframe._exchange.common import NUMBER_DTYPES, UNITS, each_column, field_dtypes
+from torchframe._types import Array
 
 __all__ = ["column", "fixed_width", "frame"]
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame
-from torchframe._exchange.common import NUMBER_DTYPES, UNITS, Array, each_column
+from torchframe._exchange.common import NUMBER_DTYPES, UNITS, each_column
 from torchframe._methods import method
+from torchframe._types import Array
 
 __all__ = ["objects", "unpack", "writable"]
 

@@ -7,7 +7,8 @@ import numpy as np
 from torchframe import _core, _zones
 from torchframe._core import Column, DataFrame, DType
 from torchframe._exchange import arrow, numpy_in, pickling
-from torchframe._exchange.common import Array, each_column, field_dtypes, is_instance
+from torchframe._exchange.common import each_column, field_dtypes, is_instance
+from torchframe._types import Array
 
 __all__ = ["column", "frame", "from_pandas", "is_column", "is_frame"]
 

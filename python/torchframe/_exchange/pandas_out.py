@@ -9,7 +9,7 @@ from torchframe._core import Column, DataFrame
 from torchframe._exchange.common import each_column
 from torchframe._exchange.numpy_out import objects, unpack, writable
 from torchframe._methods import method
-from torchframe._tables.common import NUMBERS
+from torchframe._types import NUMBERS
 
 __all__: list[str] = []
 

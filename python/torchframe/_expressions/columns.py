@@ -1,19 +1,13 @@
 """The element-wise functions of a column. csrc/vm/functions.c and casts.c do the computing."""
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_integer, misfit
+from torchframe._arguments import as_dtype, as_integer
 from torchframe._core import Column, blank_nulls
 from torchframe._expressions import nested
 from torchframe._methods import method
 from torchframe._operators import apply, is_scalar
 
-__all__ = ["as_dtype", "choose"]
-
-
-def as_dtype(value: object) -> dt.DType:
-    if not isinstance(value, dt.DType):
-        raise misfit("dtype", "a type from torchframe.dtypes, such as dt.float32", value)
-    return value
+__all__ = ["choose"]
 
 
 @method(Column)

@@ -6,8 +6,8 @@ from functools import reduce
 from typing import Any
 
 from torchframe import dtypes as dt
+from torchframe._arguments import as_dtype
 from torchframe._core import Column, DataFrame, follow_recipes, frame_from_parts, frame_parts
-from torchframe._expressions.columns import as_dtype
 from torchframe._expressions.evaluation import evaluate
 from torchframe._expressions.tree import Expression, fused, refuse_callable
 from torchframe._methods import method

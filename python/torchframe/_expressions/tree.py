@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeVar, f
 
 import numpy as np
 
-from torchframe._accessors.arguments import as_integer, misfit
+from torchframe._arguments import as_dtype, as_integer, misfit
 from torchframe._core import Column, DataFrame, DType
-from torchframe._expressions.columns import as_dtype, choose
+from torchframe._expressions.columns import choose
 from torchframe._expressions.verbs import FIELD, FUSED, Verb, spell_constant
 from torchframe._first_use import import_part
 from torchframe._operators import BY_UFUNC, Deferred, add_operators

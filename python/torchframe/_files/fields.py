@@ -7,14 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._core import Column, DataFrame, column_from_parts, frame_from_parts
 from torchframe._errors import no_column
 from torchframe._exchange.common import each_column
+from torchframe._types import Names
 
-__all__ = ["Fields", "Names", "choose"]
-
-Names = str | Iterable[str]
+__all__ = ["Fields", "choose"]
 
 
 def choose(columns: Names | None, names: Sequence[str], option: str = "columns") -> list[str]:

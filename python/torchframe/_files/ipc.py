@@ -9,13 +9,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag
 from torchframe._core import DataFrame
-from torchframe._files.fields import Fields, Names
+from torchframe._files.fields import Fields
 from torchframe._files.scans import Batches, Scan
 from torchframe._files.sources import PathName, Readable, Source, as_source, binary_format
 from torchframe._files.targets import Writable, writing
 from torchframe._methods import method
+from torchframe._types import Names
 
 __all__ = ["IpcScan", "read_ipc"]
 

@@ -10,15 +10,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag, as_whole
 from torchframe._core import DataFrame
-from torchframe._files.fields import Fields, Names
+from torchframe._files.fields import Fields
 from torchframe._files.scans import Batches, Scan
 from torchframe._files.sources import PathName, Readable, Source, as_source, list_files
 from torchframe._files.targets import Writable, writing
 from torchframe._methods import method
-from torchframe._tables.common import as_whole
 from torchframe._tables.stacking import concat
+from torchframe._types import Names
 
 __all__ = ["ParquetScan", "read_parquet", "write_parquet"]
 

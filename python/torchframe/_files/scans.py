@@ -6,10 +6,11 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from torchframe._arguments import as_whole
 from torchframe._core import DataFrame
-from torchframe._files.fields import Fields, Names
+from torchframe._files.fields import Fields
 from torchframe._files.sources import PathName, as_path, as_source
-from torchframe._tables.common import as_whole
+from torchframe._types import Names
 
 __all__ = ["Batches", "Scan"]
 

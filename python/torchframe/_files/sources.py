@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 
 __all__ = [
     "PathName",

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._files.sources import PathName, as_path
 
 __all__ = ["Writable", "writing"]

@@ -7,11 +7,12 @@ import numpy as np
 
 from torchframe import dtypes as dt
 from torchframe._core import TYPE_NAMES, Column, column_from_parts, column_parts
-from torchframe._exchange.common import NUMBER_DTYPES, Array
+from torchframe._exchange.common import NUMBER_DTYPES
 from torchframe._gpu import runtime
 from torchframe._gpu.runtime import Vector
+from torchframe._types import Array
 
-__all__ = ["Cells", "download", "layout_of", "model_of", "nulls", "storage_of", "upload"]
+__all__ = ["Cells", "download", "layout_of", "model_of", "storage_of", "upload"]
 
 
 @cache
@@ -36,11 +37,6 @@ def layout_of(storage: np.dtype[np.generic]) -> int:
 def model_of(dtype: dt.DType, has_nulls: bool) -> Column:
     """Two rows on the host, for which anything compiles as it does for all such columns."""
     return column_from_parts(_format(dtype), 2, b"\x01" if has_nulls else None, bytes(16))
-
-
-def nulls(length: int) -> Column:
-    """Of the null type, which takes no memory."""
-    return column_from_parts("n", length, None, None)
 
 
 class Cells(NamedTuple):

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from torchframe._exchange.common import Array
 from torchframe._gpu import runtime
 from torchframe._gpu.runtime import Kernels, Vector, blocks_for
+from torchframe._types import Array
 
 __all__ = ["permute", "sweep", "thresholds"]
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from torchframe._core import Column, DeviceError
-from torchframe._exchange.common import NUMBER_DTYPES, Array
+from torchframe._exchange.common import NUMBER_DTYPES
 from torchframe._exchange.dlpack import is_on_gpu
 from torchframe._gpu import runtime, subsets
 from torchframe._gpu.cells import Cells
 from torchframe._gpu.data import GpuColumn, column_of, is_stand_in
+from torchframe._types import Array
 
 __all__ = ["as_column", "as_columns", "to_host"]
 

@@ -13,7 +13,7 @@ from torchframe._gpu.dlpack import as_column
 from torchframe._gpu.frames import rearrange
 from torchframe._gpu.methods import call_on_host
 from torchframe._methods import method
-from torchframe._tables.common import INTEGERS
+from torchframe._types import INTEGERS
 
 __all__ = ["choose"]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from torchframe import dtypes as dt
 from torchframe._core import Column, DataFrame, frame_from_parts
-from torchframe._gpu import cells, runtime
+from torchframe._gpu import runtime
 from torchframe._gpu.data import (
     GpuColumn,
     GpuFrame,
@@ -23,6 +23,7 @@ from torchframe._gpu.data import (
     suits_device,
 )
 from torchframe._gpu.dlpack import as_column, as_columns
+from torchframe._parts import nulls
 
 __all__ = ["make_column", "make_frame"]
 
@@ -53,7 +54,7 @@ def _send(columns: Iterable[GpuColumn]) -> None:
 
 
 def _blank(column: GpuColumn) -> Column:
-    return cells.nulls(len(column))
+    return nulls(len(column))
 
 
 def _keeping_cells(data: Any, names: Any, index: object) -> GpuFrame | None:

@@ -8,12 +8,12 @@ import numpy as np
 from torchframe import dtypes as dt
 from torchframe._compiler.graph import Node
 from torchframe._core import Column
-from torchframe._exchange.common import Array
 from torchframe._gpu import cells, runtime
 from torchframe._gpu.cells import Cells
 from torchframe._gpu.data import GpuColumn, cells_of
 from torchframe._gpu.printing import Port, Unprintable, print_kernel
 from torchframe._gpu.runtime import Kernels, Vector, blocks_for
+from torchframe._types import Array
 
 __all__ = ["Output", "Program"]
 

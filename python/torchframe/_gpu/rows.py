@@ -14,7 +14,6 @@ from torchframe import dtypes as dt
 from torchframe._compiler import Compilation
 from torchframe._compiler.outputs import LEAF, Layout
 from torchframe._core import Column
-from torchframe._exchange.common import Array
 from torchframe._explain import Explanation
 from torchframe._gpu import cells, runtime, subsets
 from torchframe._gpu.cells import Cells
@@ -36,7 +35,8 @@ from torchframe._gpu.printing import Unprintable
 from torchframe._gpu.programs import Output, Program
 from torchframe._gpu.runtime import Vector
 from torchframe._methods import method
-from torchframe._tables.common import NUMBERS
+from torchframe._parts import nulls
+from torchframe._types import NUMBERS, Array
 
 __all__: list[str] = []
 
@@ -238,7 +238,7 @@ class _Job:
         if form == LEAF:
             return self._finish_leaf(self.layout, outputs)
         if not self.compilation.typed and not subsets.count_flags(outputs[present].values):
-            return GpuColumn(cells.nulls(len(data)))
+            return GpuColumn(nulls(len(data)))
         columns = [self._finish_leaf(child, outputs) for child in children]
         labels = parts_of(data)[2:] if isinstance(data, GpuFrame) else ()
         return frame_of(Parts(dict(zip(names, columns, strict=True)), len(data), *labels))
@@ -251,5 +251,5 @@ class _Job:
         if self.compilation.typed or n_values > bools + ints:
             return wide
         if n_values == 0:
-            return GpuColumn(cells.nulls(len(wide)))
+            return GpuColumn(nulls(len(wide)))
         return wide.cast(dt.int64) if ints else wide != 0

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from torchframe._core import DeviceError
-from torchframe._exchange.common import Array
 from torchframe._gpu.sources import expand, through_cache
+from torchframe._types import Array
 
 __all__ = [
     "THREADS",

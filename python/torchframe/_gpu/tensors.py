@@ -13,8 +13,8 @@ from torchframe._gpu.data import GpuColumn, GpuFrame, cells_of, fetch, is_long, 
 from torchframe._gpu.diversion import instead_of
 from torchframe._gpu.runtime import Kernels, blocks_for
 from torchframe._methods import method
-from torchframe._tables.common import NUMBERS
 from torchframe._tensors import ZERO, import_torch
+from torchframe._types import NUMBERS
 
 __all__ = ["torch_device"]
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import as_real, misfit
 from torchframe._core import Column, DataFrame, frame_from_parts, frame_parts
 from torchframe._methods import method
 from torchframe._relations.reductions import ask, run
-from torchframe._tables.common import FLOATS, INTEGERS, as_real, is_time
+from torchframe._types import FLOATS, INTEGERS, is_time
 
 __all__: list[str] = []
 

@@ -8,10 +8,8 @@ from functools import reduce
 from numbers import Integral
 from typing import Any, Literal
 
-import numpy as np
-
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._core import (
     Column,
     DataFrame,
@@ -22,8 +20,10 @@ from torchframe._core import (
     frame_from_parts,
 )
 from torchframe._methods import method
+from torchframe._parts import row_numbers, side_by_side
 from torchframe._relations.grouping import groupby
-from torchframe._relations.keys import Names, keys_of, side_by_side
+from torchframe._relations.keys import keys_of
+from torchframe._types import Names
 
 __all__: list[str] = []
 
@@ -46,7 +46,7 @@ def drop_duplicates(
     groups = Groups(frame if subset is None else keys_of(frame, subset, "subset"))
     if keep == "first" or len(groups) == len(frame):
         return groups.firsts(frame)
-    rows = Column(np.arange(len(frame)), copy=False)
+    rows = row_numbers(len(frame))
     lasts, sizes = groups.reduce(("last", rows, 0, ""), ("size", rows, 0, ""))
     return frame.take(lasts.sort() if keep else lasts[sizes == 1])
 

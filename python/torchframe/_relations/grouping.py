@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from torchframe._accessors.arguments import as_flag, misfit
+from torchframe._arguments import as_flag, misfit
 from torchframe._cached import cached_property
 from torchframe._core import Column, DataFrame, Groups, frame_from_parts, frame_parts, join_rows
 from torchframe._methods import method, with_hints
-from torchframe._relations.keys import Names, keys_of, side_by_side
+from torchframe._parts import side_by_side
+from torchframe._relations.keys import keys_of
 from torchframe._relations.reductions import Request, ask, ask_each, run, value_at
+from torchframe._types import Names
 from torchframe._windows.groups import GroupWindows
 
 __all__ = ["Asked", "GroupBy", "Reduction", "groupby", "name_reductions", "spell_out"]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from torchframe._accessors.arguments import as_text, misfit
+from torchframe._arguments import as_text, misfit
 from torchframe._core import (
     Column,
     DataFrame,
@@ -13,10 +13,11 @@ from torchframe._core import (
     join_rows,
 )
 from torchframe._methods import method
-from torchframe._relations.keys import Names, keys_of
+from torchframe._parts import with_columns
+from torchframe._relations.keys import keys_of
 from torchframe._tables import concat
-from torchframe._tables.common import with_columns
 from torchframe._tables.promotion import common_type, conversion_advice
+from torchframe._types import Names
 
 __all__: list[str] = []
 

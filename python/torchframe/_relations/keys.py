@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Set
 
-from torchframe._accessors.arguments import misfit
-from torchframe._core import Column, DataFrame, frame_from_parts
+from torchframe._arguments import misfit
+from torchframe._core import Column, DataFrame
 from torchframe._operators import Deferred
+from torchframe._types import Names
 
-__all__ = ["Names", "keys_of", "side_by_side"]
-
-Names = str | Iterable[str]
+__all__ = ["keys_of"]
 
 
 def keys_of(frame: DataFrame, names: Names, parameter: str) -> DataFrame:
@@ -29,9 +28,3 @@ def keys_of(frame: DataFrame, names: Names, parameter: str) -> DataFrame:
         if not isinstance(name, str):
             raise misfit(f"each of {parameter}", "a column's name", name)
     return frame[listed].reset_index(drop=True)
-
-
-def side_by_side(*columns: Column) -> DataFrame:
-    """Columns named by their positions."""
-    named = {str(position): column for position, column in enumerate(columns)}
-    return frame_from_parts(named, len(columns[0]))

@@ -6,10 +6,10 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag, misfit
+from torchframe._arguments import as_flag, misfit
 from torchframe._core import Column, DataFrame, Groups, can_reduce, frame_parts, group_and_reduce
-from torchframe._relations.keys import side_by_side
-from torchframe._tables.common import NUMBERS
+from torchframe._parts import side_by_side
+from torchframe._types import NUMBERS
 
 __all__ = ["Request", "ask", "ask_each", "run", "value_at"]
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag
 from torchframe._core import Column, DataFrame, sort_rows
 from torchframe._methods import method
-from torchframe._relations.keys import Names, keys_of, side_by_side
+from torchframe._parts import side_by_side
+from torchframe._relations.keys import keys_of
+from torchframe._types import Names
 
 __all__: list[str] = []
 

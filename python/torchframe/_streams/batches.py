@@ -5,11 +5,11 @@ from itertools import count
 
 import numpy as np
 
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import as_whole, misfit
 from torchframe._core import Column, DataFrame
 from torchframe._methods import method
 from torchframe._tables import concat
-from torchframe._tables.common import Data, as_whole
+from torchframe._types import Data
 
 __all__ = ["Frames", "gather", "joined", "recut", "shuffled", "unbatch"]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._core import DataFrame
 from torchframe._exchange.common import is_instance
 from torchframe._streams.batches import Frames

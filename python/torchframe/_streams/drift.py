@@ -5,8 +5,6 @@ import tempfile
 from collections.abc import Mapping
 from itertools import chain
 
-import numpy as np
-
 from torchframe import dtypes as dt
 from torchframe._core import (
     Column,
@@ -17,9 +15,8 @@ from torchframe._core import (
     frame_from_parts,
     frame_parts,
 )
-from torchframe._relations.keys import side_by_side
+from torchframe._parts import nulls, row_numbers, side_by_side, with_columns
 from torchframe._streams.batches import Frames
-from torchframe._tables.common import with_columns
 from torchframe._tables.promotion import common_type
 
 __all__ = ["FOR_SOURCES", "conform", "declare", "find_model", "is_open", "refined"]
@@ -100,14 +97,10 @@ def declare(frame: DataFrame, types: Mapping[str, dt.DType]) -> DataFrame:
     return frame_from_parts(columns, 0, labels, frame._index_name)
 
 
-def _nulls(count: int) -> Column:
-    return column_from_parts("n", count, None, None)
-
-
 def _with_fields(structs: Column, names: list[str]) -> Column:
     """Null for a key that none of this batch's dicts had."""
     parts = column_parts(structs)
-    return column_from_parts(*parts[:5], dict.fromkeys(names, _nulls(len(structs))) | parts[5])
+    return column_from_parts(*parts[:5], dict.fromkeys(names, nulls(len(structs))) | parts[5])
 
 
 def _exactly(column: Column, dtype: dt.DType) -> Column:
@@ -118,7 +111,7 @@ def _exactly(column: Column, dtype: dt.DType) -> Column:
         raise ValueError("they are different kinds of value")
     converted = column.cast(dtype)
     if common != dtype:  # a cast loses nothing, except that it rounds floats
-        rows = Column(np.arange(len(column)), copy=False)
+        rows = row_numbers(len(column))
         back = converted.cast(column.dtype)
         if not contains(side_by_side(rows, back), side_by_side(rows, column), True).all():
             raise ValueError("some values would be rounded")
@@ -129,7 +122,7 @@ def _fit(column: Column, dtype: dt.DType, subject: str, remedy: str) -> Column:
     if column.dtype == dtype:
         return column
     if column.null_count == len(column):
-        return Column(_nulls(len(column)), dtype)
+        return Column(nulls(len(column)), dtype)
     try:
         return _exactly(column, dtype)
     except (TypeError, ValueError, OverflowError) as error:

@@ -15,10 +15,10 @@ from torchframe._core import DataFrame
 from torchframe._errors import no_column
 from torchframe._files import Scan, list_files, scan
 from torchframe._files.sources import format_of
+from torchframe._parts import with_columns
 from torchframe._streams import drift
 from torchframe._streams.reads import Columns
 from torchframe._streams.sources import Chunks
-from torchframe._tables.common import with_columns
 
 __all__ = ["FileSource", "find_files"]
 

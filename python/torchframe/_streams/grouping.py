@@ -6,15 +6,14 @@ from itertools import chain, filterfalse
 from typing import TYPE_CHECKING, Any, final
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag
 from torchframe._core import Column, DataFrame
 from torchframe._relations.grouping import Reduction, name_reductions, spell_out
-from torchframe._relations.keys import Names
 from torchframe._relations.reductions import ask
 from torchframe._streams import cluster
 from torchframe._streams.ends import Progress, watching
 from torchframe._streams.partials import Aggregation
-from torchframe._tables.common import NUMBERS
+from torchframe._types import NUMBERS, Names
 
 if TYPE_CHECKING:
     from torchframe._streams.lazy import Stream

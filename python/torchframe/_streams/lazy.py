@@ -8,13 +8,12 @@ from operator import methodcaller
 from typing import Any, Literal, final
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag, misfit
+from torchframe._arguments import as_dtype, as_flag, as_whole, misfit
 from torchframe._core import Column, DataFrame
 from torchframe._errors import no_column
-from torchframe._expressions.columns import as_dtype
 from torchframe._expressions.tree import Expression, refuse_callable
 from torchframe._first_use import import_part
-from torchframe._relations.keys import Names, keys_of
+from torchframe._relations.keys import keys_of
 from torchframe._streams import ends, reads
 from torchframe._streams.drift import FOR_SOURCES, declare
 from torchframe._streams.ends import Progress
@@ -22,7 +21,7 @@ from torchframe._streams.grouping import StreamGroupBy
 from torchframe._streams.plan import Plan
 from torchframe._streams.sources import FrameSource, IterableSource, Source, as_frame, is_table
 from torchframe._streams.steps import Batch, Conform, Each, Join, MapBatches, Select, Shuffle, Step
-from torchframe._tables.common import as_whole
+from torchframe._types import Names
 
 __all__ = ["Stream", "stream"]
 

@@ -15,8 +15,8 @@ from torchframe._core import (
     frame_from_parts,
     frame_parts,
 )
+from torchframe._parts import side_by_side
 from torchframe._relations.grouping import Asked
-from torchframe._relations.keys import side_by_side
 from torchframe._relations.reductions import Request, ask, run
 from torchframe._streams.batches import joined
 

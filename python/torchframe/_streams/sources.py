@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._core import DataFrame
 from torchframe._exchange.common import is_instance
+from torchframe._parts import with_columns
 from torchframe._streams.drift import declare
 from torchframe._streams.reads import Columns
-from torchframe._tables.common import with_columns
 
 __all__ = ["Chunks", "FrameSource", "IterableSource", "Source", "as_frame", "is_table"]
 

@@ -9,12 +9,12 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from torchframe import dtypes as dt
-from torchframe._core import Column, DataFrame, frame_parts
+from torchframe._core import DataFrame, frame_parts
+from torchframe._parts import row_numbers, with_columns
 from torchframe._streams import drift, reads
 from torchframe._streams.batches import Frames, gather, joined, recut, shuffled
 from torchframe._streams.reads import Columns
 from torchframe._streams.sources import as_frame
-from torchframe._tables.common import with_columns
 
 __all__ = [
     "Batch",
@@ -208,7 +208,7 @@ class Join(Step):
             return
         left = joined(run).copy()
         numbers = "#" * max(map(len, left.columns + right.columns)) + "#" * len(self.suffix) + "#"
-        left[numbers] = Column(np.arange(len(left)), copy=False)
+        left[numbers] = row_numbers(len(left))
         result = self.join(left, right)
         cuts = result[numbers].to_numpy().searchsorted(np.cumsum([0, *map(len, run)]))
         del result[numbers]

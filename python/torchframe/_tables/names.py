@@ -2,12 +2,24 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._core import DataFrame, frame_parts
+from torchframe._errors import no_column
 from torchframe._methods import method
-from torchframe._tables.common import as_names, with_columns
+from torchframe._parts import with_columns
 
-__all__: list[str] = []
+__all__ = ["as_names"]
+
+
+def as_names(frame: DataFrame, names: str | Iterable[str]) -> list[str]:
+    """One name or several, all of which `frame` has."""
+    if not isinstance(names, Iterable):
+        raise misfit("columns", "a name or a list of names", names)
+    listed = [names] if isinstance(names, str) else list(names)
+    for name in listed:
+        if name not in frame:
+            raise KeyError(no_column(name, tuple(frame.columns)))
+    return listed
 
 
 @method(DataFrame)

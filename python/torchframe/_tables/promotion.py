@@ -3,7 +3,7 @@
 import numpy as np
 
 from torchframe import dtypes as dt
-from torchframe._tables.common import INTEGERS, NUMBERS
+from torchframe._types import INTEGERS, NUMBERS
 
 __all__ = ["common_type", "conversion_advice"]
 

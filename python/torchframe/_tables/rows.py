@@ -5,10 +5,11 @@ from typing import Literal
 
 from torchframe import _core
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag
 from torchframe._core import Column, DataFrame
 from torchframe._methods import method
-from torchframe._tables.common import as_names, on_rows, with_columns
+from torchframe._parts import on_rows, with_columns
+from torchframe._tables.names import as_names
 
 __all__: list[str] = []
 

@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
-from torchframe._accessors.arguments import as_flag, misfit
+from torchframe._arguments import as_flag, as_real, as_whole, misfit
 from torchframe._core import Column, DataFrame, draw_rows
 from torchframe._methods import method
-from torchframe._tables.common import Data, as_real, as_whole, on_rows
+from torchframe._parts import on_rows
+from torchframe._types import Data
 
 __all__: list[str] = []
 

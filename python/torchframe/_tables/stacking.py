@@ -5,19 +5,19 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag, misfit
+from torchframe._arguments import as_flag, misfit
 from torchframe._core import (
     Column,
     DataFrame,
     Row,
-    column_from_parts,
     concat_columns,
     frame_from_parts,
     frame_parts,
 )
 from torchframe._methods import method
-from torchframe._tables.common import NUMBERS, Data, with_columns
+from torchframe._parts import nulls, with_columns
 from torchframe._tables.promotion import common_type, conversion_advice
+from torchframe._types import NUMBERS, Data
 
 __all__ = ["concat"]
 
@@ -82,7 +82,7 @@ def _as_rows(rows: list[Any], types: dict[str, dt.DType]) -> DataFrame:
     if not hasattr(first, "keys"):
         return DataFrame(rows, columns=names)
     frame = DataFrame(rows)
-    return with_columns(frame, dict.fromkeys(types, _nulls(len(frame))) | frame_parts(frame)[0])
+    return with_columns(frame, dict.fromkeys(types, nulls(len(frame))) | frame_parts(frame)[0])
 
 
 @method(Column, name="append")
@@ -129,10 +129,6 @@ def _stack(columns: Sequence[Column], dtype: dt.DType, called: str) -> Column:
     return concat_columns(*converted)
 
 
-def _nulls(count: int) -> Column:
-    return column_from_parts("n", count, None, None)
-
-
 # ---- Frames ----
 
 
@@ -143,7 +139,7 @@ def _stack_frames(frames: list[DataFrame], join: _Join) -> DataFrame:
     shaped = {number: table for number, table in enumerate(tables) if table or lengths[number]}
     stacks = {
         name: [
-            table[name] if name in table else _nulls(length)
+            table[name] if name in table else nulls(length)
             for table, length in zip(tables, lengths, strict=True)
         ]
         for name in _names(shaped, join)
@@ -181,7 +177,7 @@ def _stack_labels(frames: list[DataFrame]) -> tuple[Column | None, str | None]:
         )
     if bare:
         return None, None
-    parts = [_nulls(0) if frame.index is None else frame.index for frame in frames]
+    parts = [nulls(0) if frame.index is None else frame.index for frame in frames]
     labels = _stack(parts, _type_of_all(parts, "the row labels"), "the row labels")
     name, *other_names = {frame._index_name for frame in labelled}
     return labels, None if other_names else name

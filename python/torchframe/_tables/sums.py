@@ -4,7 +4,8 @@ from torchframe import _core
 from torchframe import dtypes as dt
 from torchframe._core import Column, DataFrame, frame_parts
 from torchframe._methods import method
-from torchframe._tables.common import NUMBERS, with_columns
+from torchframe._parts import with_columns
+from torchframe._types import NUMBERS
 
 __all__: list[str] = []
 

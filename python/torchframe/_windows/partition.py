@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import cast
 
-import numpy as np
-
 from torchframe import dtypes as dt
 from torchframe._cached import cached_property
 from torchframe._core import Column, DataFrame, Groups, frame_from_parts, frame_parts, invert_rows
 from torchframe._expressions.columns import choose
+from torchframe._parts import row_numbers
 
 __all__ = ["Kernel", "Partition", "on_host"]
 
@@ -18,10 +17,6 @@ Kernel = Callable[[Runs], Column]
 
 def on_host(column: Column) -> Column:
     return column if column.device == "cpu" else column.to("cpu")
-
-
-def _count_up(length: int) -> Column:
-    return Column(np.arange(length, dtype=np.int64), copy=False)
 
 
 def _frame(**columns: Column) -> DataFrame:
@@ -46,7 +41,7 @@ class Partition:
     @cached_property
     def _rows(self) -> Column:
         assert self._keys is not None
-        return self._groups.gather(_frame(row=_count_up(len(self._keys))))["row"]
+        return self._groups.gather(_frame(row=row_numbers(len(self._keys))))["row"]
 
     @cached_property
     def _places(self) -> Column:
@@ -91,11 +86,11 @@ class Partition:
     def run_sorted(self, kernel: Kernel, column: Column, ascending: bool) -> Column:
         """Gives `kernel` each group's values in their own order, with the nulls last."""
         values, ends = self._without_dropped(on_host(column)), self._ends(len(column))
-        table = _frame(value=values, row=_count_up(len(column)))
+        table = _frame(value=values, row=row_numbers(len(column)))
         if len(ends) <= 1:
             table = table.sort("value", ascending=ascending)
         else:
-            table["group"] = self._groups.spread(_frame(group=_count_up(len(ends))))["group"]
+            table["group"] = self._groups.spread(_frame(group=row_numbers(len(ends))))["group"]
             table = table.sort(["group", "value"], ascending=[True, ascending])
         return kernel((table["value"], ends)).take(invert_rows(table["row"])).to(column.device)
 

@@ -1,8 +1,9 @@
 """rolling."""
 
 from torchframe import dtypes as dt
+from torchframe._arguments import as_whole
 from torchframe._core import Column, roll_in_runs
-from torchframe._tables.common import NUMBERS, as_whole
+from torchframe._types import NUMBERS
 from torchframe._windows.partition import Partition
 from torchframe._windows.scans import require_ordered, widened
 

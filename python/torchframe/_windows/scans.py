@@ -3,9 +3,9 @@
 from typing import Literal, get_args
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag, as_integer
+from torchframe._arguments import as_flag, as_integer, as_whole
 from torchframe._core import Column, pick_in_runs, rank_in_runs, sum_in_runs
-from torchframe._tables.common import FLOATS, NUMBERS, as_whole, is_time
+from torchframe._types import FLOATS, NUMBERS, is_time
 from torchframe._windows.partition import Partition
 
 __all__ = [

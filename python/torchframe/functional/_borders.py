@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe._core import Column, column_parts
-from torchframe._tables.common import FLOATS, is_time
+from torchframe._types import FLOATS, is_time
 
 __all__ = ["restate"]
 

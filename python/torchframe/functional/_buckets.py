@@ -5,11 +5,11 @@ from typing import Any
 
 from torchframe import _core
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag, as_whole
 from torchframe._core import Column
 from torchframe._expressions import deferrable
 from torchframe._expressions.evaluation import KERNELS
-from torchframe._tables.common import INTEGERS, NUMBERS, as_whole, is_time
+from torchframe._types import INTEGERS, NUMBERS, is_time
 from torchframe.functional._borders import restate
 from torchframe.functional._lists import item_type, on_items
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from torchframe import _core
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_integer, as_text
+from torchframe._arguments import as_integer, as_text, as_whole
 from torchframe._core import Column, DataFrame
 from torchframe._expressions import deferrable
-from torchframe._tables.common import NUMBERS, as_whole
+from torchframe._types import NUMBERS
 from torchframe.functional._lists import item_type, items_of, on_items
 
 __all__ = ["encode", "one_hot", "vocabulary"]

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
 from torchframe._accessors.lists import Flattened
+from torchframe._arguments import as_whole, misfit
 from torchframe._core import Column
 from torchframe._expressions import deferrable
-from torchframe._tables.common import as_whole
 
 __all__ = ["firstx", "item_type", "items_of", "on_items"]
 

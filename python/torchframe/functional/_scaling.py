@@ -4,9 +4,10 @@ import math
 
 from torchframe import _core
 from torchframe import dtypes as dt
+from torchframe._arguments import as_real
 from torchframe._core import Column
 from torchframe._expressions import deferrable
-from torchframe._tables.common import FLOATS, NUMBERS, as_real
+from torchframe._types import FLOATS, NUMBERS
 from torchframe.functional._lists import item_type, on_items
 
 __all__ = ["scale_to_0_1", "standardize"]

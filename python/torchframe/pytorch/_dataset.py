@@ -6,11 +6,10 @@ from typing import Any
 from torch import distributed
 from torch.utils.data import IterableDataset, get_worker_info
 
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag, as_whole
 from torchframe._core import DataFrame
 from torchframe._streams import Stream, stream
 from torchframe._streams.sources import as_frame, is_table
-from torchframe._tables.common import as_whole
 from torchframe.pytorch._batches import Batch
 from torchframe.pytorch._fields import Field, read_fields
 from torchframe.pytorch._frames import FrameFeed

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
+from torchframe._arguments import misfit
 from torchframe.pytorch._batches import WithPresence
 
 __all__ = ["Field", "Matrix", "Padded", "Request", "convert_each", "read_fields"]

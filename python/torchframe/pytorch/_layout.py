@@ -12,11 +12,9 @@ import numpy as np
 from torch import as_tensor, from_numpy
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import misfit
 from torchframe._accessors.lists import Flattened
+from torchframe._arguments import as_whole, misfit
 from torchframe._core import Column, DataFrame, column_parts, pad_lists, stack_columns
-from torchframe._exchange.common import Array
-from torchframe._tables.common import NUMBERS, as_whole
 from torchframe._tensors import (
     ZERO,
     as_filler,
@@ -26,6 +24,7 @@ from torchframe._tensors import (
     require_numbers,
     stack,
 )
+from torchframe._types import NUMBERS, Array
 from torchframe.pytorch._batches import Batch, PackedList, WithPresence
 from torchframe.pytorch._fields import Field, Matrix, Padded, Request, convert_each, read_fields
 

@@ -16,7 +16,7 @@ from torchframe._files.csv.layout import Layout
 from torchframe._files.csv.masking import Masked, has_regular_quotes
 from torchframe._files.csv.notations import BOOLEAN_WORDS, map_text, text_contains
 from torchframe._files.csv.options import Options
-from torchframe._tables.common import FLOATS, INTEGERS
+from torchframe._types import FLOATS, INTEGERS
 
 __all__ = ["CellReader", "Cells"]
 

@@ -19,7 +19,7 @@ from torchframe._files.csv.notations import (
     text_contains,
 )
 from torchframe._files.csv.options import Options
-from torchframe._tables.common import FLOATS, INTEGERS
+from torchframe._types import FLOATS, INTEGERS
 
 __all__ = ["NumberHabits"]
 

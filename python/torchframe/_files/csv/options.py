@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from torchframe._accessors.arguments import as_flag, as_text, misfit
+from torchframe._arguments import as_flag, as_text, as_whole, misfit
 from torchframe._core import DType
-from torchframe._files.fields import Names
-from torchframe._tables.common import as_whole
+from torchframe._types import Names
 
 __all__ = ["Options", "as_encoding", "as_mark"]
 

@@ -8,8 +8,8 @@ from torchframe._core import Column, DataFrame, concat_columns
 from torchframe._files.csv.notations import Ambiguous, Notation
 from torchframe._files.csv.options import Options
 from torchframe._files.csv.table import Table
-from torchframe._files.fields import Names
 from torchframe._files.sources import Readable, as_source
+from torchframe._types import Names
 
 __all__ = ["read_csv"]
 

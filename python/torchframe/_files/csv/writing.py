@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from torchframe import dtypes as dt
-from torchframe._accessors.arguments import as_flag
+from torchframe._arguments import as_flag
 from torchframe._core import Column, DataFrame, column_parts, concat_columns, frame_parts
 from torchframe._exchange.common import each_column
 from torchframe._expressions import if_else

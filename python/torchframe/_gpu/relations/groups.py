@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from torchframe._cached import cached_property
-from torchframe._core import Column, DataFrame, Groups, frame_from_parts, group_and_reduce
+from torchframe._core import DataFrame, Groups, frame_from_parts, group_and_reduce
 from torchframe._gpu.data import (
     GpuColumn,
     GpuFrame,
@@ -23,6 +21,7 @@ from torchframe._gpu.relations.segments import find_segments, ids_by_row
 from torchframe._gpu.relations.tallies import Segments
 from torchframe._gpu.runtime import Vector
 from torchframe._gpu.subsets import take
+from torchframe._parts import row_numbers
 
 __all__: list[str] = []
 
@@ -47,7 +46,7 @@ class GpuGroups:
     def _on_device(self) -> tuple[Segments, Vector]:
         keys: list[Any] = list(self._keys.columns.values())
         if self._needs_host:
-            numbers = DataFrame({"id": Column(np.arange(len(self)), copy=False)})
+            numbers = DataFrame({"id": row_numbers(len(self))})
             keys = [self._on_host.spread(numbers)["id"]]
         return find_segments([cells_of(key) for key in keys], self._keys.n_rows)
 

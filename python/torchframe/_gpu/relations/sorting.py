@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from torchframe._core import Column, frame_from_parts, sort_rows
+from torchframe._core import frame_from_parts, sort_rows
 from torchframe._gpu.data import (
     GpuFrame,
     cells_of,
@@ -18,6 +16,7 @@ from torchframe._gpu.diversion import instead_of
 from torchframe._gpu.relations import radix
 from torchframe._gpu.runtime import Vector
 from torchframe._gpu.subsets import take
+from torchframe._parts import row_numbers
 
 __all__: list[str] = []
 
@@ -36,5 +35,5 @@ def _sort_rows(frame: GpuFrame, keys: GpuFrame, descending: bytes, nulls_first: 
 
 def _order_on_host(keys: GpuFrame, descending: bytes, nulls_first: bool) -> Vector:
     """Only the keys are fetched, and only the order is sent back."""
-    rows = frame_from_parts({"row": Column(np.arange(len(keys)), copy=False)}, len(keys))
+    rows = frame_from_parts({"row": row_numbers(len(keys))}, len(keys))
     return cells_of(sort_rows(rows, fetch(keys), descending, nulls_first)["row"]).values

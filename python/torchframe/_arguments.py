@@ -1,9 +1,23 @@
-"""The arguments of the accessors' methods, checked before any row is read."""
+"""The arguments of public functions, checked before any row is read."""
 
+import math
 import operator
+from numbers import Integral, Real
 from typing import Any
 
-__all__ = ["NotOfThisType", "as_flag", "as_integer", "as_slice", "as_text", "misfit"]
+from torchframe._core import DType
+
+__all__ = [
+    "NotOfThisType",
+    "as_dtype",
+    "as_flag",
+    "as_integer",
+    "as_real",
+    "as_slice",
+    "as_text",
+    "as_whole",
+    "misfit",
+]
 
 
 class NotOfThisType(TypeError, AttributeError):
@@ -30,6 +44,26 @@ def as_integer(name: str, value: Any) -> int:
     return int(number)
 
 
+def as_whole(name: str, value: Any, least: int = 0, bits: int = 63) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise misfit(name, "an int", value)
+    number = operator.index(value)
+    if not least <= number < 2**bits:
+        raise ValueError(f"{name} must be at least {least} and below 2**{bits}, not {number}")
+    return number
+
+
+def as_real(name: str, value: Any) -> int | float:
+    """A finite number. An int stays one, as a float may not hold it."""
+    if not isinstance(value, Real):
+        raise misfit(name, "a number", value)
+    if isinstance(value, Integral):
+        return int(value)
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}")
+    return float(value)
+
+
 def as_flag(name: str, value: object) -> bool:
     if value not in (True, False):
         raise misfit(name, "True or False", value)
@@ -42,3 +76,9 @@ def as_slice(start: object, stop: object, step: object) -> slice:
     if cut.step == 0:
         raise ValueError("step cannot be zero")
     return cut
+
+
+def as_dtype(value: object) -> DType:
+    if not isinstance(value, DType):
+        raise misfit("dtype", "a type from torchframe.dtypes, such as dt.float32", value)
+    return value
