@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,6 +18,7 @@ __all__ = [
     "as_text",
     "as_whole",
     "misfit",
+    "repeatable",
 ]
 
 
@@ -82,3 +84,8 @@ def as_dtype(value: object) -> DType:
     if not isinstance(value, DType):
         raise misfit("dtype", "a type from torchframe.dtypes, such as dt.float32", value)
     return value
+
+
+def repeatable(value: Any) -> Any:
+    """For an argument that is kept and read many times: an iterator becomes a list."""
+    return list(value) if isinstance(value, Iterator) and not callable(value) else value

@@ -310,3 +310,12 @@ def test_urls_and_options_of_other_formats(tmp_path):
     FRAME.to_parquet(tmp_path / "t.parquet")
     with pytest.raises(TypeError, match="takes no option sep="):
         ta.stream(tmp_path / "t.parquet", sep=";")
+
+
+@pytest.mark.parametrize("by_column", [False, True])
+def test_an_iterator_among_the_options_serves_every_file(tmp_path, by_column):
+    for name in "pq":
+        (tmp_path / f"{name}.csv").write_text("a,b\n1,2\n-9,3\n")
+    missing = {"a": iter([-9])} if by_column else iter([-9])
+    stream = ta.stream(tmp_path / "*.csv", na_values=missing, columns=iter(["a"]))
+    assert stream.collect().to_pydict() == {"a": [1, None, 1, None]}

@@ -233,3 +233,14 @@ def test_a_wide_assign():
         ta.stream(FRAME).assign(**columns).select("c1200", "x").collect(),
         FRAME.assign(**columns)[["c1200", "x"]],
     )
+
+
+def test_an_iterator_among_the_arguments_serves_every_batch():
+    stream = ta.stream({"a": [1, 5, 1, 5]}, batch_size=2)
+    result = stream.select(
+        bucket=functional.bucketize(me["a"], iter([3])),
+        code=functional.encode(me["a"], vocabulary=iter([5, 1])),
+        known=me["a"].isin(value for value in [5]),
+    )
+    assert result.collect().to_pylist() == [(0, 1, False), (1, 0, True)] * 2
+    assert stream.groupby(iter(["a"])).size().to_pydict() == {"a": [1, 5], "size": [2, 2]}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeVar, f
 
 import numpy as np
 
-from torchframe._arguments import as_dtype, as_integer, misfit
+from torchframe._arguments import as_dtype, as_integer, misfit, repeatable
 from torchframe._core import Column, DataFrame, DType
 from torchframe._expressions.columns import choose
 from torchframe._expressions.verbs import FIELD, FUSED, Verb, spell_constant
@@ -195,7 +195,7 @@ me = Expression(Verb("frame", "me"), ())
 
 def _call(verb: Verb, arguments: tuple[Any, ...], options: dict[str, Any]) -> Expression:
     verb = verb._replace(by_row=min(verb.by_row, len(arguments)), keywords=tuple(options))
-    return Expression(verb, (*arguments, *options.values()))
+    return Expression(verb, tuple(map(repeatable, (*arguments, *options.values()))))
 
 
 def _any_deferred(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from torchframe import dtypes as dt
+from torchframe._arguments import repeatable
 from torchframe._core import DataFrame
 from torchframe._errors import no_column
 from torchframe._files import Scan, list_files, scan
@@ -54,6 +55,13 @@ def _read_ahead(items: Generator[_Item, None, None]) -> Generator[_Item, None, N
             items.close()
 
 
+def _for_every_file(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _for_every_file(value) if isinstance(value, Mapping) else repeatable(value)
+        for name, value in options.items()
+    }
+
+
 class _Part(NamedTuple):
     path: Path
     pieces: range | None  # None is all of them
@@ -67,7 +75,8 @@ class FileSource:
         types: Mapping[str, dt.DType],
         options: Mapping[str, Any],
     ) -> None:
-        self._batch_size, self._types, self._options = batch_size, types, options
+        self._batch_size, self._types = batch_size, types
+        self._options = _for_every_file(options)
         self._files = [_Part(path, None) for path in paths]
         self._scans: dict[Path, Scan] = {}
         self._model: DataFrame | None = None  # of all columns, once parts have been handed out

@@ -309,7 +309,8 @@ class Stream:
 
     def groupby(self, by: Names, *, sort: bool = False, drop_null: bool = False) -> StreamGroupBy:
         """The groups of `DataFrame.groupby`. A reduction of them runs the stream."""
-        keys = keys_of(self._blank(_listed(by, "by")), _listed(by, "by"), "by").columns
+        names = _listed(by, "by")
+        keys = keys_of(self._blank(names), names, "by").columns
         rows = self.drop_null(keys) if as_flag("drop_null", drop_null) else self
         return StreamGroupBy(rows, keys, as_flag("sort", sort))
 
