@@ -1,5 +1,6 @@
 """A stream's group-by gives the frame's, however the rows are cut."""
 
+import inspect
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -111,3 +112,19 @@ def test_errors_come_before_the_work():
 def test_failed_allocations():
     groups = ta.stream(table(40), batch_size=20).where(me["row"] > 1).groupby("city")
     survives_failed_allocations(lambda: groups.agg(a=("x", "sum"), b=("y", "var")))
+
+
+@pytest.mark.parametrize("name", [name for name in vars(ta.StreamGroupBy) if name[0] != "_"])
+def test_a_method_has_the_parameters_of_the_frames(name):
+    def defaults(owner):
+        parameters = inspect.signature(getattr(owner, name)).parameters.values()
+        return [(p.name, p.kind, p.default) for p in parameters]
+
+    own = [p for p in defaults(ta.StreamGroupBy) if p[0] not in ("progress", "client")]
+    assert own == defaults(ta.GroupBy)
+
+
+@pytest.mark.parametrize("selection", [5, me["x"], {"x"}, ["x", 5]], ids=repr)
+def test_a_selection_is_of_names(selection):
+    with pytest.raises(TypeError, match="the selection must be a column's name"):
+        ta.stream(table(5)).groupby("user")[selection]

@@ -9,6 +9,7 @@ from torchframe import dtypes as dt
 from torchframe._arguments import as_flag
 from torchframe._core import Column, DataFrame
 from torchframe._relations.grouping import Reduction, name_reductions, spell_out
+from torchframe._relations.keys import listed_names
 from torchframe._relations.reductions import ask
 from torchframe._streams import cluster
 from torchframe._streams.ends import Progress, watching
@@ -20,8 +21,25 @@ if TYPE_CHECKING:
 
 __all__ = ["StreamGroupBy"]
 
+_Method = Callable[..., DataFrame]
 
-def _method(how: str) -> Callable[..., DataFrame]:
+
+def _named(how: str, method: _Method) -> _Method:
+    method.__name__, method.__qualname__ = how, f"StreamGroupBy.{how}"
+    method.__doc__ = f"`GroupBy.{how}` of the stream."
+    return method
+
+
+def _plain(how: str) -> _Method:
+    def reduce(
+        self: "StreamGroupBy", *, progress: Progress = None, client: Any = None
+    ) -> DataFrame:
+        return self._each((how,), False, progress, client)
+
+    return _named(how, reduce)
+
+
+def _numeric(how: str) -> _Method:
     def reduce(
         self: "StreamGroupBy",
         *,
@@ -31,12 +49,10 @@ def _method(how: str) -> Callable[..., DataFrame]:
     ) -> DataFrame:
         return self._each((how,), numeric_only, progress, client)
 
-    reduce.__name__, reduce.__qualname__ = how, f"StreamGroupBy.{how}"
-    reduce.__doc__ = f"`GroupBy.{how}` of the stream."
-    return reduce
+    return _named(how, reduce)
 
 
-def _spread(how: str) -> Callable[..., DataFrame]:
+def _spread(how: str) -> _Method:
     def reduce(
         self: "StreamGroupBy",
         *,
@@ -47,9 +63,7 @@ def _spread(how: str) -> Callable[..., DataFrame]:
     ) -> DataFrame:
         return self._each((how, ddof), numeric_only, progress, client)
 
-    reduce.__name__, reduce.__qualname__ = how, f"StreamGroupBy.{how}"
-    reduce.__doc__ = f"`GroupBy.{how}` of the stream."
-    return reduce
+    return _named(how, reduce)
 
 
 @final
@@ -66,7 +80,7 @@ class StreamGroupBy:
 
     def __getitem__(self, names: Names) -> "StreamGroupBy":
         """The same groups, with only these columns to reduce."""
-        chosen = [names] if isinstance(names, str) else names
+        chosen = listed_names(names, "the selection")
         return StreamGroupBy(self._rows._keep([*self._keys, *chosen]), self._keys, self._sort)
 
     def agg(
@@ -139,6 +153,6 @@ class StreamGroupBy:
         return self._each(("quantile", q), numeric_only, progress, client)
 
     var, std = map(_spread, ["var", "std"])
-    count, nunique, first, last = map(_method, ["count", "nunique", "first", "last"])
-    sum, mean, median, min, max = map(_method, ["sum", "mean", "median", "min", "max"])
-    any, all, list = map(_method, ["any", "all", "list"])
+    count, nunique, first, last = map(_plain, ["count", "nunique", "first", "last"])
+    sum, mean, median, min, max = map(_numeric, ["sum", "mean", "median", "min", "max"])
+    any, all, list = map(_plain, ["any", "all", "list"])

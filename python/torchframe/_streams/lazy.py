@@ -1,7 +1,7 @@
 """`ta.stream` and its steps, which check their arguments and run nothing."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import methodcaller
@@ -13,7 +13,7 @@ from torchframe._core import Column, DataFrame
 from torchframe._errors import no_column
 from torchframe._expressions.tree import Expression, refuse_callable
 from torchframe._first_use import import_part
-from torchframe._relations.keys import keys_of
+from torchframe._relations.keys import keys_of, listed_names
 from torchframe._streams import ends, reads
 from torchframe._streams.drift import FOR_SOURCES, declare
 from torchframe._streams.ends import Progress
@@ -37,16 +37,6 @@ def _as_types(dtype: _Types) -> dict[str, dt.DType]:
     if dtype is not None and not isinstance(dtype, Mapping):
         raise misfit("dtype", "a dict of names to types, or a Struct", dtype)
     return {name: as_dtype(each) for name, each in (dtype or {}).items()}
-
-
-def _listed(names: Names, parameter: str) -> list[str]:
-    several = isinstance(names, Iterable) and not isinstance(
-        names, str | Mapping | Set | Column | Expression
-    )
-    listed: list[Any] = list(names) if several else [names]
-    if not all(isinstance(name, str) for name in listed):
-        raise misfit(parameter, "a column's name or a list of names", names)
-    return listed
 
 
 def _places(source: object) -> list[Any]:
@@ -215,7 +205,7 @@ class Stream:
 
     def drop(self, columns: Names) -> "Stream":
         """Without this column, or these."""
-        dropped = _listed(columns, "columns")
+        dropped = listed_names(columns, "columns")
         if self._names is None:
             return self._then(None, Each(methodcaller("drop", dropped), frozenset(dropped)))
         return self._keep(self._blank(()).drop(dropped).columns)
@@ -237,7 +227,7 @@ class Stream:
         self, columns: Names | None = None, *, how: Literal["any", "all"] = "any"
     ) -> "Stream":
         """Without the rows where any of `columns` (by default, all) is null, or all are."""
-        names = None if columns is None else _listed(columns, "columns")
+        names = None if columns is None else listed_names(columns, "columns")
         call = methodcaller("drop_null", names, how=how)
         call(self._blank(names or ()))
         needed = None if names is None else frozenset(names)
@@ -262,8 +252,8 @@ class Stream:
         """`DataFrame.join` with a frame, as it is now."""
         if not isinstance(other, DataFrame):
             raise misfit("other", "a torchframe DataFrame; collect() a stream first", other)
-        keys = _listed(on, "on")
-        right_keys = keys if right_on is None else _listed(right_on, "right_on")
+        keys = listed_names(on, "on")
+        right_keys = keys if right_on is None else listed_names(right_on, "right_on")
         step = Join(other.copy(), keys, right_keys, how, suffix)
         names = step.join(self._blank(keys), other[:0]).columns
         return self._then(None if self._names is None else names, step)
@@ -309,7 +299,7 @@ class Stream:
 
     def groupby(self, by: Names, *, sort: bool = False, drop_null: bool = False) -> StreamGroupBy:
         """The groups of `DataFrame.groupby`. A reduction of them runs the stream."""
-        names = _listed(by, "by")
+        names = listed_names(by, "by")
         keys = keys_of(self._blank(names), names, "by").columns
         rows = self.drop_null(keys) if as_flag("drop_null", drop_null) else self
         return StreamGroupBy(rows, keys, as_flag("sort", sort))
