@@ -239,5 +239,5 @@ def _student_distribution() -> Any:
     try:
         from scipy.special import stdtr
     except ImportError as error:
-        raise ImportError("method='t' needs SciPy: pip install 'torchframe[scipy]'") from error
+        raise ImportError("method='t' needs SciPy; install it with: pip install scipy") from error
     return stdtr

@@ -39,7 +39,7 @@ def import_torch() -> Any:
         if error.name != "torch":
             raise
         raise ModuleNotFoundError(
-            "tensors need PyTorch; install it with: pip install 'torchframe[torch]'", name="torch"
+            "tensors need PyTorch; install it with: pip install torch", name="torch"
         ) from None
     return torch
 

@@ -27,7 +27,7 @@ def failing(message):
 @pytest.mark.parametrize(
     ("function", "behaviour", "words"),
     [
-        (None, None, r"needs CuPy; install it with: pip install 'torchframe\[gpu\]'"),
+        (None, None, r"needs CuPy; in a clone of torchframe, run: pip install '\.\[gpu\]'"),
         ("driverGetVersion", lambda: 0, "no NVIDIA driver"),
         ("getDeviceCount", failing("cudaErrorInsufficientDriver"), "driver is too old"),
         ("getDeviceCount", failing("cudaErrorNoDevice"), "finds no GPU"),

@@ -140,4 +140,4 @@ for use in ta.Column([1]).to_tensor, lambda: __import__("torchframe.pytorch"):
         print(error)
 """
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed.count("pip install 'torchframe[torch]'") == 2
+    assert printed.count("pip install torch") == 2

@@ -38,6 +38,7 @@ Vector: TypeAlias = Any  # a cupy.ndarray
 THREADS = 256  # in a block: TF_THREADS
 _MOST_BLOCKS = 1 << 14  # enough to fill any device several times over
 _MOST_MODULES = 512
+_INSTALL = "in a clone of torchframe, run: pip install '.[gpu]'"
 
 # Shorter data is worked on in its host copy, as a launch and the wait for it would cost more.
 # docs/gpu.md says where the number comes from.
@@ -86,8 +87,7 @@ class Device:
             key = f"{nvrtc.getVersion()}{options}{text}"
         except (ImportError, OSError, RuntimeError) as error:
             raise DeviceError(
-                f"NVRTC, which compiles for the GPU, cannot be loaded: {error}; install it with: "
-                "pip install 'torchframe[gpu]'"
+                f"NVRTC, which compiles for the GPU, cannot be loaded: {error}; {_INSTALL}"
             ) from error
         binary = through_cache(key, lambda: _compile(nvrtc, text, options))
         module = self.cupy.cuda.Module()
@@ -106,7 +106,7 @@ def _find_device(cupy: Any) -> Any:
         if "InsufficientDriver" in str(error):
             raise DeviceError(
                 "the NVIDIA driver is too old for this CuPy, so no GPU can be used; update it, or "
-                "install 'torchframe[gpu-cuda12]' in place of 'torchframe[gpu]'"
+                "install torchframe's extra [gpu-cuda12] in place of [gpu]"
             ) from error
         if "NoDevice" not in str(error):
             raise DeviceError(f"CUDA cannot start, so no GPU can be used: {error}") from error
@@ -131,7 +131,7 @@ def _import_cupy() -> Any:
     except ImportError as error:
         is_absent = isinstance(error, ModuleNotFoundError) and error.name == "cupy"
         raise DeviceError(
-            "the GPU needs CuPy; install it with: pip install 'torchframe[gpu]'"
+            f"the GPU needs CuPy; {_INSTALL}"
             if is_absent
             else f"the GPU needs CuPy, which cannot be imported: {error}"
         ) from error
