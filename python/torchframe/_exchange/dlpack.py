@@ -6,6 +6,7 @@ import numpy as np
 
 from torchframe._core import Column, DataFrame
 from torchframe._exchange.numpy_out import writable
+from torchframe._first_use import import_part
 from torchframe._methods import method
 from torchframe._types import Array
 
@@ -29,6 +30,7 @@ def is_on_gpu(obj: Any) -> bool:
 def as_array(tensor: Any) -> Array:
     """A view of a tensor's memory; or a copy, if that is on a GPU."""
     if is_on_gpu(tensor):
+        import_part("_gpu")
         from torchframe._gpu import to_host
 
         return to_host(tensor)

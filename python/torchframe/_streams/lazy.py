@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from operator import methodcaller
 from typing import Any, Literal, final
 
 from torchframe import dtypes as dt
 from torchframe._arguments import as_dtype, as_flag, as_whole, misfit
+from torchframe._cached import cached_property
 from torchframe._core import Column, DataFrame
 from torchframe._errors import no_column
 from torchframe._expressions.tree import Expression, refuse_callable
