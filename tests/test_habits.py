@@ -49,3 +49,10 @@ def test_every_hint_is_for_a_name_that_is_absent(kind):
 def test_advice(habit, advice):
     with pytest.raises((AttributeError, TypeError, ValueError), match=re.escape(advice)):
         eval(habit, {"df": df, "me": me, "np": np})
+
+
+def test_the_accessors_of_an_expression():
+    with pytest.raises(AttributeError, match=r"\.str has no attribute 'pad'; use ljust"):
+        ta.me["a"].str.pad(3)
+    with pytest.raises(AttributeError, match=r"\.list has no attribute 'pad'$"):
+        ta.me["a"].list.pad(3)

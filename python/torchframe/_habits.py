@@ -124,7 +124,7 @@ def hint_for(kind: str, name: str, instance: Any = None) -> str:
     frame = instance._frame if kind == "GroupBy" else instance if kind == "DataFrame" else None
     if frame is not None and name in frame:
         return f"; a column is chosen with brackets, as in [{name!r}]"
-    hint = _BY_NAME[kind].get(name)
+    hint = _BY_NAME.get(kind, {}).get(name)
     return f"; {hint.format(name=name)}" if hint else ""
 
 

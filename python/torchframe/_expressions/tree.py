@@ -222,8 +222,11 @@ class _Accessor:
         self._receiver, self._name = receiver, name
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._members:
+        if name.startswith("_"):  # which may be a slot that is not filled yet
             raise AttributeError(f"this accessor has no attribute {name!r}")
+        if name not in self._members:
+            hint = import_part("_habits").hint_for(_ACCESSORS[self._name].partition(".")[2], name)
+            raise AttributeError(f"an Expression's .{self._name} has no attribute {name!r}{hint}")
         return _member(self._receiver, f"{self._name}.{name}", self._members[name], name != "vmap")
 
     def __getitem__(self, key: object) -> Expression:
