@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from torchframe._types import Array
 from torchframe.dtypes import DType, Struct
 
-__all__ = ["NUMBER_DTYPES", "UNITS", "each_column", "field_dtypes", "is_instance"]
+__all__ = ["NUMBER_DTYPES", "UNITS", "each_column", "field_dtypes", "is_instance", "unpack_bits"]
 
 
 # By Arrow format, which is how `_core.column_parts` names a type.
@@ -58,3 +59,9 @@ def each_column(convert: Callable[[_In], _Out], columns: Mapping[str, _In]) -> d
                 error.add_note(f"in column {name!r}")
             raise
     return converted
+
+
+def unpack_bits(bitmap: Any, length: int) -> Array:
+    """An Arrow bitmap as booleans."""
+    flags = np.unpackbits(np.frombuffer(bitmap, np.uint8), count=length, bitorder="little")
+    return flags.view(bool)

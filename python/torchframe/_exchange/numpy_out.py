@@ -9,7 +9,7 @@ import numpy as np
 
 from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame
-from torchframe._exchange.common import NUMBER_DTYPES, UNITS, each_column
+from torchframe._exchange.common import NUMBER_DTYPES, UNITS, each_column, unpack_bits
 from torchframe._methods import method
 from torchframe._types import Array
 
@@ -28,11 +28,11 @@ def unpack(column: Column) -> tuple[Array | None, Array | None]:
     Under a null is anything. An array that is writable is the caller's own.
     """
     format, length, validity, values, _, _ = _core.column_parts(column)
-    missing = None if validity is None else ~_bits(validity, length)
+    missing = None if validity is None else ~unpack_bits(validity, length)
     if values is None:
         return None, np.ones(length, bool) if format == "n" and length else missing
     if format == "b":
-        return _bits(values, length), missing
+        return unpack_bits(values, length), missing
     if format in NUMBER_DTYPES:
         return np.frombuffer(values, NUMBER_DTYPES[format], length), missing
     if format == "tdD":
@@ -59,12 +59,6 @@ def writable(array: Array) -> Array:
     return array if array.flags.writeable else _core.join_arrays(array).view(array.dtype)
 
 
-def _bits(buffer: Any, length: int) -> Array:
-    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=length, bitorder="little").view(
-        bool
-    )
-
-
 def _any_present(flags: Array, missing: Array | None) -> bool:
     return bool((flags if missing is None else flags & ~missing).any())
 
@@ -72,7 +66,7 @@ def _any_present(flags: Array, missing: Array | None) -> bool:
 def _has_nanoseconds(column: Column) -> bool:
     format, length, validity, values, _, children = _core.column_parts(column)
     if values is not None and format.startswith(("tsn", "tDn", "ttn")):
-        missing = None if validity is None else ~_bits(validity, length)
+        missing = None if validity is None else ~unpack_bits(validity, length)
         return _any_present(np.frombuffer(values, np.int64, length) % 1000 != 0, missing)
     return any(map(_has_nanoseconds, children.values()))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from torchframe import dtypes as dt
 from torchframe._core import TYPE_NAMES, Column, column_from_parts, column_parts
-from torchframe._exchange.common import NUMBER_DTYPES
+from torchframe._exchange.common import NUMBER_DTYPES, unpack_bits
 from torchframe._gpu import runtime
 from torchframe._gpu.runtime import Vector
 from torchframe._types import Array
@@ -61,9 +61,11 @@ def upload(column: Column) -> Cells:
     storage = storage_of(column.dtype)
     assert storage is not None
     array = (
-        _unpack(values, length) if storage.kind == "b" else np.frombuffer(values, storage, length)
+        unpack_bits(values, length)
+        if storage.kind == "b"
+        else np.frombuffer(values, storage, length)
     )
-    valid = runtime.upload(_unpack(validity, length)) if column.null_count else None
+    valid = runtime.upload(unpack_bits(validity, length)) if column.null_count else None
     return Cells(column.dtype, runtime.upload(array), valid, column.null_count)
 
 
@@ -72,10 +74,6 @@ def download(cells: Cells) -> Column:
     validity = None if cells.valid is None else _pack(runtime.download(cells.valid))
     stored = _pack(values) if cells.dtype == dt.boolean else values
     return column_from_parts(_format(cells.dtype), cells.length, validity, stored)
-
-
-def _unpack(bits: bytes, length: int) -> Array:
-    return np.unpackbits(np.frombuffer(bits, np.uint8), count=length, bitorder="little").view(bool)
 
 
 def _pack(flags: Array) -> Array:

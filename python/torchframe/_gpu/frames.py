@@ -180,9 +180,8 @@ def _frame_from_parts(
     given = [*columns.values(), *([] if labels is None else [labels])]
     if not all(isinstance(column, Column) and len(column) == n_rows for column in given):
         return NotImplemented
-    names = _core.frame_from_parts(
-        dict.fromkeys(columns, _NO_ROWS), 0
-    ).columns  # checked, and plain
+    # The host checks the names, and makes them plain strs.
+    names = _core.frame_from_parts(dict.fromkeys(columns, _NO_ROWS), 0).columns
     named = dict(zip(names, map(adopt, columns.values()), strict=True))
     return frame_of(Parts(named, n_rows, adopt(labels), None if labels is None else labels_name))
 

@@ -17,6 +17,7 @@ from torchframe._gpu.sources import expand, through_cache
 from torchframe._types import Array
 
 __all__ = [
+    "LANES",
     "THREADS",
     "Kernels",
     "Vector",
@@ -35,6 +36,7 @@ __all__ = [
 
 Vector: TypeAlias = Any  # a cupy.ndarray
 
+LANES = 32  # in a warp
 THREADS = 256  # in a block: TF_THREADS
 _MOST_BLOCKS = 1 << 14  # enough to fill any device several times over
 _MOST_MODULES = 512

@@ -19,7 +19,7 @@ from torchframe._gpu.data import (
     parts_of,
     suits_device,
 )
-from torchframe._gpu.runtime import Kernels, Vector, blocks_for
+from torchframe._gpu.runtime import LANES, Kernels, Vector, blocks_for
 
 __all__ = [
     "check_positions",
@@ -33,12 +33,10 @@ __all__ = [
     "scatter",
     "spaced",
     "take",
-    "take_cells",
     "with_validity",
 ]
 
 _KERNELS = Kernels.of("subsets.cu")
-_LANES = 32
 _LEAST_SPAN = 256  # rows for a warp
 _MOST_BLOCKS = 1024  # whose counts one block must add up
 
@@ -48,9 +46,9 @@ _MOST_BLOCKS = 1024  # whose counts one block must add up
 
 def _survey(flags: Vector, valid: Vector | None) -> tuple[int, int, Vector, int]:
     """The blocks, the rows for each warp, the flags set before each warp's, and all those set."""
-    n_blocks = min(blocks_for(len(flags) * _LANES // _LEAST_SPAN + 1), _MOST_BLOCKS)
-    n_warps = n_blocks * runtime.THREADS // _LANES
-    span = -(-len(flags) // (n_warps * _LANES)) * _LANES
+    n_blocks = min(blocks_for(len(flags) * LANES // _LEAST_SPAN + 1), _MOST_BLOCKS)
+    n_warps = n_blocks * runtime.THREADS // LANES
+    span = -(-len(flags) // (n_warps * LANES)) * LANES
     counts = runtime.zeros(n_warps + 1, np.int64)
     _KERNELS.launch("count_flags", n_blocks, flags, valid, len(flags), span, counts)
     _KERNELS.launch("accumulate", 1, counts, n_warps)
@@ -134,7 +132,7 @@ def repeat(one: Cells, count: int) -> Cells:
 # ---- Columns and frames ----
 
 
-def take_cells(source: Cells, positions: Vector) -> Cells:
+def _take_cells(source: Cells, positions: Vector) -> Cells:
     valid = None if source.valid is None else gather(source.valid, positions)
     return with_validity(source.dtype, gather(source.values, positions), valid)
 
@@ -145,7 +143,7 @@ def take(data: GpuColumn | GpuFrame, positions: Vector) -> Any:
 
     def pick(column: GpuColumn) -> GpuColumn:
         if column._cells or (suits_device(column.dtype) and is_long(len(positions))):
-            return column_of(take_cells(cells_of(column), positions))
+            return column_of(_take_cells(cells_of(column), positions))
         return GpuColumn(fetch(column).take(on_host()))
 
     if isinstance(data, GpuColumn):
@@ -162,10 +160,8 @@ def cut(data: GpuColumn | GpuFrame, start: int, stop: int) -> Any:
     host, whole = None if data._host is None else data._host[start:stop], data._cells
     if not whole:
         return GpuColumn(host)
-    values, valid = (
-        whole.values[start:stop],
-        None if whole.valid is None else whole.valid[start:stop],
-    )
+    values = whole.values[start:stop]
+    valid = None if whole.valid is None else whole.valid[start:stop]
     if host is None:
         return column_of(with_validity(whole.dtype, values, valid))
     valid = valid if host.null_count else None

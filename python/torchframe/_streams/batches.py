@@ -1,17 +1,17 @@
 """Cutting frames into batches, joining them again, and shuffling them through a buffer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
 
-from torchframe._arguments import as_whole, misfit
+from torchframe._arguments import as_whole
 from torchframe._core import Column, DataFrame
 from torchframe._methods import method
 from torchframe._tables import concat
 from torchframe._types import Data
 
-__all__ = ["Frames", "gather", "joined", "recut", "shuffled", "unbatch"]
+__all__ = ["Frames", "gather", "joined", "recut", "shuffled"]
 
 # Frames of one schema. There is at least one, even if it has no rows, so the schema always arrives.
 Frames = Iterator[DataFrame]
@@ -22,18 +22,6 @@ def batch(self: Data, n: int) -> Iterator[Data]:
     """The rows, `n` at a time; the last batch may have fewer. The batches share this memory."""
     size, whole = as_whole("n", n, least=1), self[:]
     return (whole[start : start + size] for start in range(0, len(whole), size))
-
-
-def unbatch(batches: Iterable[Data]) -> Data:
-    """One frame, or column, from its batches. No batches give an empty frame."""
-    from torchframe._streams.lazy import Stream
-
-    if isinstance(batches, Stream):
-        return batches.collect()
-    if isinstance(batches, DataFrame | Column) or not isinstance(batches, Iterable):
-        raise misfit("batches", "an iterable of frames or of columns", batches)
-    listed = list(batches)
-    return concat(listed) if listed else DataFrame()  # type: ignore[return-value]
 
 
 def joined(frames: list[DataFrame]) -> DataFrame:

@@ -21,9 +21,10 @@ from torchframe._streams.grouping import StreamGroupBy
 from torchframe._streams.plan import Plan
 from torchframe._streams.sources import FrameSource, IterableSource, Source, as_frame, is_table
 from torchframe._streams.steps import Batch, Conform, Each, Join, MapBatches, Select, Shuffle, Step
-from torchframe._types import Names
+from torchframe._tables import concat
+from torchframe._types import Data, Names
 
-__all__ = ["Stream", "stream"]
+__all__ = ["Stream", "stream", "unbatch"]
 
 _Types = Mapping[str, dt.DType] | dt.Struct | None
 
@@ -76,6 +77,16 @@ def stream(
     else:
         raise misfit("source", _SOURCES, source)
     return Stream(Plan(origin, steps), origin.names, size)
+
+
+def unbatch(batches: Iterable[Data]) -> Data:
+    """One frame, or column, from its batches. No batches give an empty frame."""
+    if isinstance(batches, Stream):
+        return batches.collect()
+    if isinstance(batches, DataFrame | Column) or not isinstance(batches, Iterable):
+        raise misfit("batches", "an iterable of frames or of columns", batches)
+    listed = list(batches)
+    return concat(listed) if listed else DataFrame()  # type: ignore[return-value]
 
 
 @final

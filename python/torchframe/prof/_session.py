@@ -16,7 +16,7 @@ from torchframe import _core
 from torchframe.prof._imports import WhenImported
 from torchframe.prof._origins import LibraryFiles
 
-__all__ = ["Settings", "is_running", "join", "start", "stop"]
+__all__ = ["Settings", "join", "start", "stop"]
 
 # Run by a spawned child as it reads its instructions, which is before it has our sys.path.
 _JOIN = """
@@ -42,10 +42,6 @@ class Settings(NamedTuple):
 
 _running: Settings | None = None
 _undo = contextlib.ExitStack()
-
-
-def is_running() -> bool:
-    return _running is not None
 
 
 def start(settings: Settings, *, child: bool = False) -> None:

@@ -21,9 +21,8 @@ def drop_footer(
     blocks: Iterable[Block], layout: Layout, count: int | None, doubts: list[str]
 ) -> Iterator[Block]:
     """Without the last `count` lines; or, if that is None, without notes that stand apart."""
-    held: deque[tuple[Block, int]] = (
-        deque()
-    )  # each with its lines, or its bytes if none are counted
+    # Each with its lines, or its bytes if none are counted.
+    held: deque[tuple[Block, int]] = deque()
     needed = _TAIL if count is None else count + _MOST_LINES
     for block in blocks:
         held.append((block, block.data.size if count is None else block.count_lines()))

@@ -138,20 +138,15 @@ class Formatted(Notation):
 
     def convert(self, text: Column) -> Column:
         format = self.format
-        if "%z" not in format:
-            read = map_text(text, lambda cell: datetime.strptime(cell, format), dt.Timestamp("us"))
+
+        def in_utc(cell: str) -> datetime:
+            return datetime.strptime(cell, format).astimezone(UTC).replace(tzinfo=None)
+
+        if "%z" in format:
+            naive = map_text(text, in_utc, dt.Timestamp("us"))
+            read = naive.cast(dt.int64).cast(dt.Timestamp("us", "UTC"))
         else:
-            read = (
-                map_text(
-                    text,
-                    lambda cell: (
-                        datetime.strptime(cell, format).astimezone(UTC).replace(tzinfo=None)
-                    ),
-                    dt.Timestamp("us"),
-                )
-                .cast(dt.int64)
-                .cast(dt.Timestamp("us", "UTC"))
-            )
+            read = map_text(text, lambda cell: datetime.strptime(cell, format), dt.Timestamp("us"))
         try:
             return read.cast(self.dtype)
         except TypeError as error:

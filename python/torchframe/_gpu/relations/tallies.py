@@ -7,12 +7,11 @@ import numpy as np
 
 from torchframe._gpu import runtime
 from torchframe._gpu.cells import Cells
-from torchframe._gpu.runtime import Kernels, Vector, blocks_for
+from torchframe._gpu.runtime import LANES, Kernels, Vector, blocks_for
 
 __all__ = ["Kind", "Segments", "extremes", "stretches", "tally", "tally_rows"]
 
 _KERNELS = Kernels.of("tallies.cu")
-_LANES = 32
 _SPAN = 1024  # items in a warp's stretch
 _TOTAL_WORDS = 3  # in a tf_total
 
@@ -39,7 +38,7 @@ class Segments(NamedTuple):
 def stretches(n_items: int) -> tuple[int, int, int]:
     """For TF_FOR_EACH_STRETCH: the blocks, the stretches, and the items in each."""
     n_stretches = -(-n_items // _SPAN)
-    return blocks_for(n_stretches * _LANES), n_stretches, _SPAN
+    return blocks_for(n_stretches * LANES), n_stretches, _SPAN
 
 
 def tally(
