@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import io
 import pickle
 import sys
 from pathlib import Path
@@ -65,6 +66,26 @@ def test_version_1_of_other_objects_still_opens():
     assert saved["row"].items() == [("k", "q"), ("n", None)]
     assert ta.functional.encode(ta.Column(["b", "c"]), saved["vocabulary"]).to_pylist() == [1, None]
     assert saved["dtypes"] == DTYPES
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_a_pickle_for_storage_names_only_what_will_not_move(protocol):
+    named = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    df = ta.from_arrow(TABLE)
+    Recorder(io.BytesIO(pickle.dumps((df, df["map"], df[0], DTYPES), protocol))).load()
+    ours = {name for name in named if name.startswith("torchframe")}
+    assert ours - {f"torchframe.dtypes.{name}" for name in dt.__all__} == {
+        "torchframe._exchange.pickling.load_column",
+        "torchframe._exchange.pickling.load_frame",
+    }
+    packages = {name.partition(".")[0] for name in named - ours}
+    assert packages - {"__builtin__", "copy_reg"} <= sys.stdlib_module_names  # Python 2's names
 
 
 @pytest.mark.parametrize("version", [0, "1", True, None])
