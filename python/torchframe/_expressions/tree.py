@@ -195,7 +195,11 @@ me = Expression(Verb("frame", "me"), ())
 
 def _call(verb: Verb, arguments: tuple[Any, ...], options: dict[str, Any]) -> Expression:
     verb = verb._replace(by_row=min(verb.by_row, len(arguments)), keywords=tuple(options))
-    return Expression(verb, tuple(map(repeatable, (*arguments, *options.values()))))
+    values = (*arguments, *options.values())
+    for value in values:  # iterators are rare, and looking for one is quicker than converting
+        if type(value) is not Expression and hasattr(value, "__next__"):
+            return Expression(verb, tuple(map(repeatable, values)))
+    return Expression(verb, values)
 
 
 def _any_deferred(arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
