@@ -34,6 +34,7 @@ __all__ = [
     "as_int",
     "fold",
     "is_nan",
+    "is_outside",
     "require_numbers",
     "sample",
     "truth",
@@ -88,6 +89,11 @@ def as_exact_float(graph: Graph, value: Value) -> int:
 
 def is_nan(graph: Graph, node: int) -> int:
     return graph.negate(graph.emit("FLOAT_EQUAL", node, node))
+
+
+def is_outside(graph: Graph, node: int, least: int, most: int) -> int:
+    below = graph.emit("INT_LESS", node, graph.integer(least))
+    return graph.either(below, graph.emit("INT_LESS", graph.integer(most), node))
 
 
 def truth(graph: Graph, value: Value) -> int:

@@ -37,12 +37,12 @@ from torchframe._compiler.values import (
     thaw,
 )
 
-__all__ = ["hashable", "members"]
+__all__ = ["LETTERS", "hashable", "members"]
 
 _SETS = (set, frozenset)
 _MOST_SCANNED = 200
 _EMPTY = Collection(tuple, [])
-_LETTERS = {"BIT": "i", "INT": "i", "FLOAT": "f", "TEXT": "t"}
+LETTERS = {"BIT": "i", "INT": "i", "FLOAT": "f", "TEXT": "t"}  # how LIST_ opcodes name a class
 
 
 def hashable(graph: Graph, value: Value) -> Value:
@@ -94,7 +94,7 @@ def _distinct(graph: Graph, held: Value) -> Value:
     if not kind:
         raise Unsupported("a set of tuples, or of values of several types")
     ((path, node),) = vector.leaves.items()
-    distinct = graph.emit("LIST_DISTINCT", node, immediate=ord(_LETTERS[CLASSES[kind]]))
+    distinct = graph.emit("LIST_DISTINCT", node, immediate=ord(LETTERS[CLASSES[kind]]))
     return Vector(tuple, vector.shape, {path: distinct})
 
 

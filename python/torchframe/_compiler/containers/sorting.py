@@ -8,7 +8,7 @@ from torchframe._compiler.choices import each
 from torchframe._compiler.coercions import as_exact_float, truth
 from torchframe._compiler.containers.changes import change
 from torchframe._compiler.containers.sequences import remade
-from torchframe._compiler.containers.sets import members
+from torchframe._compiler.containers.sets import LETTERS, members
 from torchframe._compiler.graph import Graph
 from torchframe._compiler.iteration import collect, watch
 from torchframe._compiler.lists import as_vector
@@ -32,7 +32,6 @@ from torchframe._compiler.values import (
 __all__: list[str] = []
 
 _FALSE = Constant(False)
-_LETTERS = {"BIT": "i", "INT": "i", "FLOAT": "f", "TEXT": "t"}
 
 
 def _fields(shape: Shape, path: tuple[Any, ...] = ()) -> list[tuple[Any, ...]] | None:
@@ -84,7 +83,7 @@ def _sort(graph: Graph, key: Value, reverse: int, held: Value) -> Value:
         for field in reversed(fields):  # the sort is stable
             column = ranks.leaves[field]
             column = column if order is None else graph.emit("LIST_TAKE", column, order)
-            letter = ord(_LETTERS[CLASSES[field[-2][1]]])
+            letter = ord(LETTERS[CLASSES[field[-2][1]]])
             step = graph.emit("LIST_ORDER", column, reverse, immediate=letter)
             order = step if order is None else graph.emit("LIST_TAKE", order, step)
         if order is None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from torchframe._compiler.choices import node_of
-from torchframe._compiler.coercions import as_int, fold
+from torchframe._compiler.coercions import as_int, fold, is_outside
 from torchframe._compiler.dates.fields import CLOCK_FIELDS, DATE_FIELDS, field
 from torchframe._compiler.dates.parts import (
     ORDINAL_OF_1970,
@@ -16,7 +16,6 @@ from torchframe._compiler.dates.parts import (
     is_missing,
     make_time,
     moment_of,
-    outside,
     require_year,
     zone_of,
 )
@@ -55,7 +54,7 @@ def _require_ints(graph: Graph, fields: list[Value]) -> None:
 
 def _require_small(graph: Graph, value: Value) -> None:
     """Beyond a C int, Python raises OverflowError before it looks further."""
-    graph.hand_back(outside(graph, as_int(graph, value), -(2**31), 2**31 - 1))
+    graph.hand_back(is_outside(graph, as_int(graph, value), -(2**31), 2**31 - 1))
 
 
 def _constants(fields: list[Value]) -> list[Constant] | None:
@@ -171,7 +170,7 @@ def _iso_day(year: int, week: int, day: int) -> date:
 def _fromisocalendar(graph: Graph, year: Value, week: Value, day: Value) -> Value:
     if any(value.type is not int for value in (year, week, day)):
         raise Raises
-    graph.hand_back(outside(graph, as_int(graph, year), 1, 9999))  # the error varies by version
+    graph.hand_back(is_outside(graph, as_int(graph, year), 1, 9999))  # the error varies by version
     _require_small(graph, week)
     _require_small(graph, day)
     return graph.call(ours(_iso_day), [year, week, day])

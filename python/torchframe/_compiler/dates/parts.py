@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, NamedTuple
 
 from torchframe._compiler.choices import node_of
-from torchframe._compiler.coercions import fold
+from torchframe._compiler.coercions import fold, is_outside
 from torchframe._compiler.graph import ALL, EMPTY, Graph
 from torchframe._compiler.values import (
     Collection,
@@ -34,7 +34,6 @@ __all__ = [
     "is_missing",
     "make_time",
     "moment_of",
-    "outside",
     "require_year",
     "shift",
     "zone_of",
@@ -164,17 +163,12 @@ def is_missing(graph: Graph, node: int) -> int:
     return graph.emit("INT_EQUAL", node, graph.integer(_MISSING))
 
 
-def outside(graph: Graph, node: int, least: int, most: int) -> int:
-    below = graph.emit("INT_LESS", node, graph.integer(least))
-    return graph.either(below, graph.emit("INT_LESS", graph.integer(most), node))
-
-
 def require_year(graph: Graph, kind: type, node: int, error: type[Exception] | None = None) -> int:
     """A date or a datetime beyond Python's years raises `error`, or is handed back."""
     if error and graph.catching:
         first, last = 1 - ORDINAL_OF_1970, date.max.toordinal() - ORDINAL_OF_1970
         unit = 1 if kind is date else DAY
-        graph.throw(error, outside(graph, node, first * unit, (last + 1) * unit - 1))
+        graph.throw(error, is_outside(graph, node, first * unit, (last + 1) * unit - 1))
     else:
         graph.emit(f"REQUIRE_{kind.__name__.upper()}", node)
     return node

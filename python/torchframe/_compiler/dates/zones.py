@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from torchframe._compiler.choices import node_of
-from torchframe._compiler.coercions import as_int
+from torchframe._compiler.coercions import as_int, is_outside
 from torchframe._compiler.dates.parts import (
     DAY,
     FIXED,
@@ -13,7 +13,6 @@ from torchframe._compiler.dates.parts import (
     SECOND,
     Moment,
     moment_of,
-    outside,
     require_year,
     shift,
     zone_of,
@@ -100,7 +99,7 @@ def _timezone(graph: Graph, offset: Value, name: Value | None = None) -> Value:
     node = node_of(graph, offset)
     fraction = graph.emit("CLOCK_TO_MICROS", graph.emit("MICROS_OF_DAY", node))
     graph.hand_back(
-        graph.either(outside(graph, node, 1 - DAY, DAY - 1), outside(graph, fraction, 0, 0))
+        graph.either(is_outside(graph, node, 1 - DAY, DAY - 1), is_outside(graph, fraction, 0, 0))
     )
     return Collection(timezone, [Scalar(timedelta, node)])
 

@@ -5,7 +5,7 @@ from typing import NoReturn
 import numpy as np
 
 from torchframe._compiler.choices import node_of
-from torchframe._compiler.coercions import as_int
+from torchframe._compiler.coercions import as_int, is_outside
 from torchframe._compiler.graph import Graph
 from torchframe._compiler.values import (
     CLASSES,
@@ -24,7 +24,6 @@ __all__ = [
     "bound",
     "integer",
     "is_empty",
-    "is_outside",
     "refuse",
     "require_character",
     "text",
@@ -70,11 +69,6 @@ def is_empty(graph: Graph, value: Value) -> int:
     if isinstance(value, Constant):
         return node_of(graph, Constant(value.value == ""))
     return graph.emit("TEXT_EQUAL", node_of(graph, value), graph.text(""))
-
-
-def is_outside(graph: Graph, node: int, least: int, most: int) -> int:
-    below = graph.emit("INT_LESS", node, graph.integer(least))
-    return graph.either(below, graph.emit("INT_LESS", graph.integer(most), node))
 
 
 def require_character(graph: Graph, node: int) -> None:

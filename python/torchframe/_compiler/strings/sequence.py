@@ -3,7 +3,7 @@
 from operator import getitem, mul
 
 from torchframe._compiler.choices import each
-from torchframe._compiler.coercions import fold
+from torchframe._compiler.coercions import fold, is_outside
 from torchframe._compiler.graph import EMPTY, Graph
 from torchframe._compiler.rules import function, operator
 from torchframe._compiler.strings.arguments import (
@@ -11,7 +11,6 @@ from torchframe._compiler.strings.arguments import (
     FAR,
     bound,
     integer,
-    is_outside,
     refuse,
     require_character,
     text,
