@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -313,6 +314,16 @@ def test_an_expression_that_kept_its_plan_raises_the_handlers_exception(data, me
     getattr(data.pair, method)(y=doubled)
     with handling(fail, look=1), pytest.raises(error, match="from the handler"):
         getattr(data.pair, method)(y=doubled)
+
+
+@pytest.mark.parametrize("error", [TimeoutError, ValueError])
+def test_the_compiler_lets_the_handlers_exception_pass(error):
+    def fail():
+        raise error("from the handler")
+
+    objects = pd.Series(range(ROWS), dtype=object)  # converted once the compiler reads it
+    with handling(fail, look=1), pytest.raises(error, match="from the handler"):
+        ta.apply(objects, lambda x: x + 1)
 
 
 def test_a_handler_may_empty_the_list_being_read():

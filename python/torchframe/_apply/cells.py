@@ -12,6 +12,7 @@ from torchframe._compiler.for_pandas.row import Parts
 from torchframe._compiler.missing import MARKERS
 from torchframe._compiler.values import NUMPY
 from torchframe._exchange import arrow, numpy_in
+from torchframe._signals import is_from_handler
 from torchframe._types import Array
 
 __all__ = ["Cells", "array_of"]
@@ -75,7 +76,9 @@ class Cells:
             return None
         try:
             columns = _core.split_objects(self._whole, _CLASSES)
-        except (OverflowError, TypeError, ValueError):
+        except (OverflowError, TypeError, ValueError) as error:
+            if is_from_handler(error):
+                raise
             return None
         return None if columns is None else Parts(columns)
 

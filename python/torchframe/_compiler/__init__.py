@@ -25,6 +25,7 @@ from torchframe._compiler.results import Results
 from torchframe._compiler.tables import MOST_ENTRIES, Root
 from torchframe._compiler.tracer import Tracer
 from torchframe._compiler.values import Collection, TooComplex, Value, ours
+from torchframe._first_use import import_part
 
 __all__ = ["Compilation", "best_trace", "compile_function"]
 
@@ -90,7 +91,7 @@ def _is_passing(error: Exception) -> bool:
         while frame.f_back:
             callers, frame = callers + 1, frame.f_back
         return 2 * callers > sys.getrecursionlimit()
-    return isinstance(error, MemoryError)
+    return isinstance(error, MemoryError) or import_part("_signals").is_from_handler(error)
 
 
 def _reason(error: Exception) -> str:
