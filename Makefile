@@ -1,9 +1,12 @@
-# Each target sets up what it needs in .venv. It takes only Python, make and a C compiler.
+# Each target sets up what it needs in .venv. docs/contributing.md says what each is for, and which
+# need more than Python, make and a C compiler.
 PYTHON ?= python3
 VENV ?= .venv
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# The dependency groups of pyproject.toml that the tests get. They skip what the others would add.
+GROUPS ?= test+notebooks+dask+torch+cuda
 
-BIN := $(VENV)/bin
+export BIN := $(VENV)/bin
 C_SOURCES := $(shell find csrc -name '*.c')
 C_HEADERS := $(shell find csrc -name '*.h')
 GPU_SOURCES := $(wildcard csrc/gpu/*)
@@ -12,15 +15,29 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
 INCLUDES = -Icsrc $(shell $(BIN)/python -c 'import numpy, sysconfig; \
 	print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
 
+SIDE_BY_SIDE := -n $(JOBS) --maxprocesses 4 --dist worksteal
+CORE_TESTS := $(addprefix tests/,base column python vm rows relations dcor/test_accuracy.py \
+	$(addprefix compiler/test_,operations.py strings.py patterns.py formats.py))
+THREADED_TESTS := $(addprefix tests/,base column relations tables functional windows rows expressions \
+	pytorch/test_to_tensor.py dcor/test_table.py dcor/test_independence.py dcor/test_long_runs.py \
+	trust/test_threads.py trust/test_interrupts.py)
+SAMPLER_TESTS := $(addprefix tests/prof/,test_time.py test_memory.py test_fallbacks.py)
+# A sanitizer writes its report and ends the process, so pytest must not hold that back.
+WATCHED_PYTEST := -m pytest -q --capture=sys -m 'not large'
+# Neither ThreadSanitizer nor qemu survives a fork beside other threads.
+UNFORKED := -k 'not fork'
+SECONDS ?= 60
+
 .PHONY: demo test bench lint format build clean
-.PRECIOUS: $(VENV)/.group-%
+.PHONY: sanitize races fuzz matrix installs aarch64
+.PRECIOUS: $(VENV)/.group-% build/python%/.created
 
 demo: build $(VENV)/.group-demo
 	$(BIN)/python benchmarks/demo.py
 
 # The profiler's tests measure time, so they have the machine to themselves.
-test: build $(VENV)/.group-test
-	$(BIN)/python -m pytest -q --ignore tests/prof -n $(JOBS) --maxprocesses 4 --dist worksteal
+test: build $(VENV)/.group-$(GROUPS)
+	$(BIN)/python -m pytest -q --ignore tests/prof $(SIDE_BY_SIDE)
 	$(BIN)/python -m pytest -q tests/prof
 
 bench: build $(VENV)/.group-bench
@@ -43,6 +60,47 @@ format: $(VENV)/.group-lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(FORMATTED)
 
+sanitize: $(VENV)/.group-build+$(GROUPS) $(VENV)/.dependencies
+	tools/sanitized address,undefined $(WATCHED_PYTEST) --ignore tests/prof $(SIDE_BY_SIDE)
+	tools/sanitized address,undefined $(WATCHED_PYTEST) tests/prof
+
+races: $(VENV)/.group-build+$(GROUPS) $(VENV)/.dependencies
+	tools/sanitized thread $(WATCHED_PYTEST) $(UNFORKED) $(THREADED_TESTS) $(SIDE_BY_SIDE)
+	tools/sanitized thread $(WATCHED_PYTEST) $(UNFORKED) $(SAMPLER_TESTS)
+
+fuzz: $(VENV)/.group-build+test+fuzz $(VENV)/.dependencies
+	CC=clang TORCHFRAME_SANITIZE=address,undefined,fuzzer-no-link \
+		$(BIN)/python setup.py -q build --build-base build/fuzz --build-lib build/fuzz/built
+	PYTHONPATH=build/fuzz/built $(BIN)/python tests/fuzz/run.py $(ONLY) --seconds $(SECONDS)
+
+installs: $(VENV)/.group-package
+	$(BIN)/cibuildwheel --print-build-identifiers
+	tools/installs $(ONLY)
+
+aarch64: $(VENV)/.created
+	tools/aarch64 -q -m 'not large' $(UNFORKED) $(SIDE_BY_SIDE) $(CORE_TESTS)
+
+# Every Python, both compilers, and the oldest and the newest of what we depend on.
+matrix: test
+	$(MAKE) test-3.12 CC=clang PINS=+oldest
+	$(MAKE) test-3.13
+	$(MAKE) test-3.14 CC=clang FROM_CONDA=pytorch-cpu
+	$(MAKE) test-3.15
+
+# With a Python from conda-forge. PyPI's PyTorch for it would be gigabytes.
+ELSEWHERE = VENV=build/python$* GROUPS=test+notebooks+dask$(PINS)
+
+test-%: build/python%/.created
+	$(MAKE) test $(ELSEWHERE)
+
+sanitize-%: build/python%/.created
+	$(MAKE) sanitize $(ELSEWHERE)
+
+build/python%/.created:
+	micromamba create -q -y -p $(abspath $(@D)) -c conda-forge python=$* pip $(FROM_CONDA)
+	$(@D)/bin/python -m pip install -q 'pip>=26.3'
+	@touch $@
+
 # Byte-compiled as in a real install, even where PYTHONDONTWRITEBYTECODE is set.
 build: $(VENV)/.built
 	@$(BIN)/python -m compileall -q python
@@ -54,12 +112,17 @@ $(VENV)/.built: $(C_SOURCES) $(C_HEADERS) $(GPU_SOURCES) setup.py $(VENV)/.group
 	$(BIN)/python -m pip install -q --no-build-isolation -e .
 	@touch $@
 
-# The groups are in pyproject.toml.
+# For builds that pip does not install.
+$(VENV)/.dependencies: pyproject.toml $(VENV)/.created
+	$(BIN)/python -m pip install -q --only-deps .
+	@touch $@
+
+# One group, or several joined by +.
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
-	$(BIN)/python -m pip install -q --group $*
+	$(BIN)/python -m pip install -q --group $(subst +, --group ,$*)
 	@touch $@
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q 'pip>=25.1'
+	$(BIN)/python -m pip install -q 'pip>=26.3'
 	@touch $@

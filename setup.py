@@ -31,7 +31,8 @@ SHARED_HEADERS = """
 GPU_SOURCES = sorted(glob("csrc/gpu/*")) + [f"csrc/{name}.h" for name in SHARED_HEADERS.split()]
 
 if sanitizers := os.environ.get("TORCHFRAME_SANITIZE"):
-    FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-O1", "-UNDEBUG"]
+    FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-O1", "-g1", "-UNDEBUG"]
+    FLAGS += ["-fstrict-overflow"]  # Python's own flags would excuse signed overflow
     LINK_FLAGS += [f"-fsanitize={sanitizers}"]
 
 

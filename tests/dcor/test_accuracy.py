@@ -200,7 +200,7 @@ LONG = {
     ("kind", "n"),
     [("independent", n) for n in (256, 257, 259, 2049, 32_768, 32_771, 70_000)]
     + [(kind, 70_001) for kind in list(LONG)[1:]]
-    + [("ties", 600_000)],
+    + [pytest.param("ties", 600_000, marks=pytest.mark.large)],
 )
 def test_long_vectors(kind, n):
     x, y = LONG[kind](*np.random.default_rng(n).normal(size=(2, n)))
@@ -216,7 +216,12 @@ def test_the_references_agree():
 
 
 @pytest.mark.parametrize(
-    ("kind", "n"), [("independent", 70_000), ("ties", 9000), ("heavy tails", 9000)]
+    ("kind", "n"),
+    [
+        pytest.param("independent", 70_000, marks=pytest.mark.large),
+        ("ties", 9000),
+        ("heavy tails", 9000),
+    ],
 )
 def test_long_samples_in_space(kind, n):
     """Points on a diagonal are a line, stretched."""

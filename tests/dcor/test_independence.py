@@ -77,7 +77,13 @@ def test_partial_permutations_are_counted_exactly(widths, permutations):
 
 @pytest.mark.parametrize(
     ("n", "d", "permutations", "exponent"),
-    [(300, 1, 99, 1), (300, 2, 99, 0.5), (1100, 5, 260, 1), (2900, 2, 35, 1), (6, 2, 9000, 1)],
+    [
+        (300, 1, 99, 1),
+        (300, 2, 99, 0.5),
+        pytest.param(1100, 5, 260, 1, marks=pytest.mark.large),
+        (2900, 2, 35, 1),
+        (6, 2, 9000, 1),
+    ],
 )
 def test_many_batches(n, d, permutations, exponent, threads):
     x, y = independent(n, (d, d))

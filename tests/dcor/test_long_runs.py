@@ -74,6 +74,7 @@ def test_a_failing_progress_function_stops_the_work(work):
     pytest.fail("the exception was lost")
 
 
+@pytest.mark.large
 def test_progress_rises_to_one():
     fractions = []
     points = POINTS[:70_000]
@@ -81,6 +82,7 @@ def test_progress_rises_to_one():
     assert fractions == sorted(fractions) and 0 < fractions[0] < fractions[-2] < fractions[-1] == 1
 
 
+@pytest.mark.large
 def test_a_progress_function_may_use_the_library_and_change_the_frame():
     df = ta.DataFrame(POINTS[:60_000])
     expected = ta.dcor(df["0"], df["1"])

@@ -7,6 +7,8 @@ import select
 import shutil
 import subprocess
 
+from support.processes import without_sanitizers
+
 NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 PROGRAM = next(filter(None, map(shutil.which, NAMES)), None)
 PATIENCE = 60  # seconds
@@ -39,6 +41,7 @@ class Browser:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=without_sanitizers(),
         )
         self.events = []
         self._unread = b""

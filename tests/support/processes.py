@@ -28,6 +28,11 @@ def run_fresh(function, *arguments):
     return done.stdout
 
 
+def without_sanitizers():
+    """The environment for a program that is not ours. Chromium hangs with their runtime loaded."""
+    return {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+
+
 def is_sanitized():
     """Whether a sanitizer's runtime is loaded, with its own allocator and address space."""
     maps = Path("/proc/self/maps")

@@ -87,8 +87,10 @@ def test_row_functions(frame):
     check(frame.map(lambda row: dict(row)))
     check(frame.map(lambda *x: x, columns=NAMES), MATRIX, [str(k) for k in range(WIDTH)])
     check(frame.filter(lambda row: row.c9999 < 0, compile="always"), MATRIX[4:])
+    assert frame.map(lambda row: sum(row)).to_pylist() == MATRIX.sum(axis=1).tolist()
+    integers = ta.DataFrame(MATRIX.astype(int))  # from Python 3.12 a sum of floats is longer
     for mode in "always", "never":
-        sums = frame.map(lambda row: sum(row), compile=mode)
+        sums = integers.map(lambda row: sum(row), compile=mode)
         assert sums.to_pylist() == MATRIX.sum(axis=1).tolist()
 
 

@@ -100,7 +100,14 @@ def test_scalars_on_either_side(name):
 @pytest.mark.parametrize("name", ["neg", "pos", "abs", "invert"])
 def test_unary(simd, name):
     for kind in TYPES:
-        check(getattr(operator, name), sample(kind, Random(kind)))
+        if (name, kind) != ("pos", "bool"):
+            check(getattr(operator, name), sample(kind, Random(kind)))
+
+
+def test_a_boolean_has_no_sign():
+    """NumPy's versions differ on this."""
+    with pytest.raises(TypeError, match="not defined for boolean"):
+        operator.pos(ta.Column([True]))
 
 
 def test_integers_beyond_64_bits():

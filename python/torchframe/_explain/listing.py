@@ -58,8 +58,9 @@ def _last_line(code: CodeType) -> int:
 def _source(code: CodeType, function: Any) -> dict[int, str]:
     """By line, without the margin. It is empty if the file is gone, or plainly not what ran."""
     linecache.checkcache(code.co_filename)
-    home = function.__globals__ if type(function) is FunctionType else None  # for a zipped module
-    file = linecache.getlines(code.co_filename, home)
+    home = function.__globals__ if type(function) is FunctionType else {}
+    has_loader = getattr(home.get("__spec__"), "loader", None)  # which can read a zipped module
+    file = linecache.getlines(code.co_filename, home if has_loader else None)
     first, last = code.co_firstlineno, _last_line(code)
     texts = [text.rstrip().expandtabs(4) for text in file[first - 1 : last]]
     name = re.escape(code.co_name)

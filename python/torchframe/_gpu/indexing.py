@@ -31,7 +31,7 @@ def __getitem__(self: _Data, key: Any) -> Any:
     if not is_long(len(self)):
         return call_on_host("__getitem__", self, key)
     if isinstance(key, slice):
-        return _by_range(self, range(len(self))[key])
+        return _by_range(self, range(*key.indices(len(self))))
     if isinstance(key, int | np.integer) and not isinstance(key, bool):
         return _at(self, int(key))
     rows = _as_rows(key)

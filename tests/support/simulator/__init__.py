@@ -21,6 +21,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from support.processes import without_sanitizers
+
 COMPILER = shutil.which(os.environ.get("CXX", "c++"))
 
 _HERE = Path(__file__).parent
@@ -120,7 +122,9 @@ def _build(source, *flags):
     with tempfile.TemporaryDirectory() as directory:
         library = Path(directory, "library.so")
         command = [COMPILER, *_FLAGS, *flags, f"-I{_HERE}", "-xc++", "-", "-o", library]
-        built = subprocess.run(command, input=source, capture_output=True, text=True)
+        built = subprocess.run(
+            command, input=source, capture_output=True, text=True, env=without_sanitizers()
+        )
         assert built.returncode == 0, built.stderr
         return library.read_bytes()
 
