@@ -29,7 +29,7 @@ UNFORKED := -k 'not fork'
 SECONDS ?= 60
 
 .PHONY: demo test bench lint format build clean
-.PHONY: sanitize races fuzz matrix installs aarch64
+.PHONY: sanitized sanitize races fuzz matrix installs aarch64
 .PRECIOUS: $(VENV)/.group-% build/python%/.created
 
 demo: build $(VENV)/.group-demo
@@ -60,7 +60,10 @@ format: $(VENV)/.group-lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(FORMATTED)
 
-sanitize: $(VENV)/.group-build+$(GROUPS) $(VENV)/.dependencies
+sanitized: $(VENV)/.group-build+$(GROUPS) $(VENV)/.dependencies
+	tools/sanitized address,undefined --version
+
+sanitize: sanitized
 	tools/sanitized address,undefined $(WATCHED_PYTEST) --ignore tests/prof $(SIDE_BY_SIDE)
 	tools/sanitized address,undefined $(WATCHED_PYTEST) tests/prof
 
@@ -95,6 +98,9 @@ test-%: build/python%/.created
 
 sanitize-%: build/python%/.created
 	$(MAKE) sanitize $(ELSEWHERE)
+
+sanitized-%: build/python%/.created
+	$(MAKE) sanitized $(ELSEWHERE)
 
 build/python%/.created:
 	micromamba create -q -y -p $(abspath $(@D)) -c conda-forge python=$* pip $(FROM_CONDA)
