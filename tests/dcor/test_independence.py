@@ -208,5 +208,5 @@ def test_bad_options(options, error, message):
 def test_only_the_t_test_needs_scipy(monkeypatch):
     monkeypatch.setitem(sys.modules, "scipy.special", None)
     assert ta.dcor_test(range(9), range(9), "chi2").pvalue < 0.01
-    with pytest.raises(ImportError, match=r"torchframe\[scipy\]"):
+    with pytest.raises(ImportError, match="pip install scipy"):
         ta.dcor_test(range(9), range(9), "t")
