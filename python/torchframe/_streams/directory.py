@@ -5,7 +5,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -74,4 +74,6 @@ def write_directory(
     finally:
         if old.exists() and not target.exists():
             old.rename(target)
+        with suppress(OSError):  # a task that is still running can then add no file
+            attempts.rename(stage / "abandoned")
         shutil.rmtree(stage, ignore_errors=True)
