@@ -82,7 +82,10 @@ def test_numpy_scalars(kind):
     value = "(x & ONE)" if kind == "np.bool_" else "(x * ONE)"
     for expression in ("str(v)", "repr(v)", "f'{v}|{v:9}|{v:.3e}'", "'%s %5.1f' % (v, v)"):
         function = of_value(expression.replace("v", value), ONE=eval(kind)(1))
-        check(column, function, 0.3)
+        if np.__version__.startswith("2.0."):  # whose print options no guard can read
+            check(column, function, 1.0, compiles=None)
+        else:
+            check(column, function, 0.3)
     check(column, of_value(f"{value}.item()", ONE=eval(kind)(1)), 0.3)
 
 

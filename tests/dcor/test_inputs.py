@@ -21,7 +21,13 @@ ALL = [ta.dcor, ta.dcov, ta.bcdcor, ta.bcdcov, ta.dcor_test]
 
 class Tensor:
     def __init__(self, values):
-        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
+        self.values = values
+
+    def __dlpack__(self, **options):
+        return self.values.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.values.__dlpack_device__()
 
 
 class Wrapper:

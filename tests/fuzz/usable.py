@@ -9,6 +9,8 @@ import torchframe as ta
 
 _CARRIED_UNCHECKED = ("does not fit in precision", "not within the acceptable range")
 _UNEXPORTABLE = ("NUL character", "null key", "key of a map")
+if not hasattr(pa, "decimal32"):
+    _UNEXPORTABLE += ("unsupported format string: 'd:",)
 
 
 def values_of(array):
@@ -30,6 +32,8 @@ def _plain(scalar):
         return values_of(scalar.values)
     if pa.types.is_temporal(kind):
         return scalar.value // 86_400_000 if kind == pa.date64() else scalar.value
+    if pa.types.is_floating(kind):
+        return repr(float(scalar.as_py()))  # an older pyarrow gives NumPy's float16
     return repr(scalar.as_py())
 
 

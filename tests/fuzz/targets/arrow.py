@@ -137,7 +137,7 @@ def check(data):
         column, refusal = None, str(error)
     wanted = _read_by_pyarrow(theirs)
     if column is None:
-        assert wanted is None, refusal
+        assert wanted is None or "at offset -" in refusal, refusal  # which pyarrow 16 lets pass
     else:
         check_usable(column)
         assert wanted is None or values_of(column.to_arrow()) == wanted
