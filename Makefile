@@ -21,7 +21,9 @@ CORE_TESTS := $(addprefix tests/,base column python vm rows relations dcor/test_
 THREADED_TESTS := $(addprefix tests/,base column relations tables functional windows rows expressions \
 	pytorch/test_to_tensor.py dcor/test_table.py dcor/test_independence.py dcor/test_long_runs.py \
 	trust/test_threads.py trust/test_interrupts.py)
-SAMPLER_TESTS := $(addprefix tests/prof/,test_time.py test_memory.py test_fallbacks.py)
+# ThreadSanitizer holds a signal back until the next call of the C library.
+SAMPLER_TESTS := $(addprefix tests/prof/,test_time.py test_memory.py test_fallbacks.py) \
+	--deselect tests/prof/test_time.py::test_a_loop_without_calls
 # A sanitizer writes its report and ends the process, so pytest must not hold that back.
 WATCHED_PYTEST := -m pytest -q --capture=sys -m 'not large'
 # Neither ThreadSanitizer nor qemu survives a fork beside other threads.
