@@ -88,7 +88,7 @@ static bool can_roll(int roller, const tf_type *type) {
     if (roller == TF_ROLL_SUM || roller == TF_ROLL_MEAN)
         return is_wide(type);
     if (roller == TF_ROLL_VAR || roller == TF_ROLL_STD)
-        return type->id == TF_FLOAT64;
+        return is_wide(type) && type->id != TF_DURATION;
     return (roller == TF_ROLL_MIN || roller == TF_ROLL_MAX) && tf_has_ordinals(type);
 }
 

@@ -16,11 +16,11 @@
 
 enum { ROW_COST = 12 };
 
-typedef enum { INTEGERS, FLOATS, SPREAD, EXTREME } family;
+typedef enum { INTEGERS, FLOATS, SPREAD, INTEGER_SPREAD, EXTREME } family;
 
 /* What some neighbouring rows come to. As a union it would not stay in registers. */
 typedef struct {
-    __extension__ __int128 integer; /* INTEGERS */
+    __extension__ __int128 integer; /* INTEGERS; and the origin of INTEGER_SPREAD */
     int64_t count;
     tf_sum real;                  /* FLOATS */
     double origin, mean, squares; /* SPREAD: the mean is counted from the first value */
@@ -52,7 +52,10 @@ TF_INLINE void copy_digest(family kind, digest *to, const digest *from) {
         to->merit = from->merit;
         to->row = from->row;
     } else {
-        to->origin = from->origin;
+        if (kind == INTEGER_SPREAD)
+            to->integer = from->integer;
+        else
+            to->origin = from->origin;
         to->mean = from->mean;
         to->squares = from->squares;
     }
@@ -66,7 +69,7 @@ TF_INLINE digest digest_row(const roll_job *job, family kind, int64_t row) {
     if (kind == EXTREME) {
         one.merit = tf_cursor_merit(input, row, job->window.roller == TF_ROLL_MAX);
         one.row = row;
-    } else if (kind == INTEGERS) {
+    } else if (kind == INTEGERS || kind == INTEGER_SPREAD) {
         int64_t value = ((const int64_t *)input.values)[input.offset + row];
         one.integer = value;
         if (input.storage == TF_UINT64)
@@ -76,6 +79,11 @@ TF_INLINE digest digest_row(const roll_job *job, family kind, int64_t row) {
         one.squares = isfinite(one.origin) ? 0 : NAN;
     }
     return one;
+}
+
+__extension__ TF_INLINE double as_real(__int128 integer) {
+    int64_t narrow = (int64_t)integer; /* which converts without a call */
+    return narrow == integer ? (double)narrow : (double)integer;
 }
 
 TF_INLINE digest merge(family kind, digest a, digest b) {
@@ -88,11 +96,13 @@ TF_INLINE digest merge(family kind, digest a, digest b) {
         a.row ^= (a.row ^ b.row) & (int64_t)later;
         a.merit ^= (a.merit ^ b.merit) & later;
     } else if (!a.count) {
+        a.integer = b.integer;
         a.origin = b.origin;
         a.mean = b.mean;
         a.squares = b.squares;
     } else if (b.count) { /* Chan, Golub and LeVeque's update */
-        double gap = (b.origin - a.origin) + (b.mean - a.mean);
+        double apart = kind == SPREAD ? b.origin - a.origin : as_real(b.integer - a.integer);
+        double gap = apart + (b.mean - a.mean);
         double step = gap * ((double)b.count / (double)(a.count + b.count));
         a.mean += step;
         a.squares += b.squares + gap * step * (double)a.count;
@@ -112,15 +122,14 @@ TF_INLINE bool store(const roll_job *job, family kind, int64_t row, digest all) 
             tf_bits_set(job->validity, row, false);
     } else if (kind == EXTREME) {
         *whole = all.row;
-    } else if (kind == SPREAD) {
+    } else if (kind == SPREAD || kind == INTEGER_SPREAD) {
         double variance = all.squares / (double)(all.count - job->window.ddof);
         *real = roller == TF_ROLL_STD ? sqrt(variance) : variance;
     } else if (kind == FLOATS) {
         double sum = tf_sum_value(tf_sum_tidy(all.real));
         *real = roller == TF_ROLL_MEAN ? sum / (double)all.count : sum;
     } else if (job->real_result) {
-        int64_t narrow = (int64_t)all.integer; /* which converts without a call */
-        *real = (narrow == all.integer ? (double)narrow : (double)all.integer) / (double)all.count;
+        *real = as_real(all.integer) / (double)all.count;
     } else if (roller == TF_ROLL_MEAN) {
         *whole = (int64_t)(all.integer / all.count);
     } else {
@@ -181,10 +190,11 @@ static void roll_some(void *context, int64_t task) {
         atomic_store(job.failure, TF_MEMORY_ERROR);
         return;
     }
-    bool fits = job.kind == INTEGERS ? roll_task(&job, INTEGERS, task, tails)
-                : job.kind == FLOATS ? roll_task(&job, FLOATS, task, tails)
-                : job.kind == SPREAD ? roll_task(&job, SPREAD, task, tails)
-                                     : roll_task(&job, EXTREME, task, tails);
+    bool fits = job.kind == INTEGERS         ? roll_task(&job, INTEGERS, task, tails)
+                : job.kind == FLOATS         ? roll_task(&job, FLOATS, task, tails)
+                : job.kind == SPREAD         ? roll_task(&job, SPREAD, task, tails)
+                : job.kind == INTEGER_SPREAD ? roll_task(&job, INTEGER_SPREAD, task, tails)
+                                             : roll_task(&job, EXTREME, task, tails);
     tf_free(tails);
     if (!fits)
         atomic_store(job.failure, TF_OVERFLOW_ERROR);
@@ -209,7 +219,7 @@ static family family_of(tf_roller roller, const tf_type *type) {
     if (roller == TF_ROLL_MIN || roller == TF_ROLL_MAX)
         return EXTREME;
     if (roller == TF_ROLL_VAR || roller == TF_ROLL_STD)
-        return SPREAD;
+        return type->id == TF_FLOAT64 ? SPREAD : INTEGER_SPREAD;
     return type->id == TF_FLOAT64 ? FLOATS : INTEGERS;
 }
 
@@ -223,7 +233,7 @@ tf_column *tf_runs_roll(const tf_runs *runs, tf_window window, tf_progress *prog
         .input = tf_cursor_of(column),
         .window = window,
         .kind = family_of(window.roller, column->type),
-        .real_result = window.roller == TF_ROLL_MEAN && column->type->id != TF_DURATION,
+        .real_result = window.roller != TF_ROLL_SUM && column->type->id != TF_DURATION,
         .task_rows = TF_RUNS_TASK_ROWS * tf_pieces(8 * window.size, TF_RUNS_TASK_ROWS),
     };
     tf_column *result = NULL;

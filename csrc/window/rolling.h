@@ -7,7 +7,7 @@
 typedef enum {
     TF_ROLL_SUM,  /* of int64, uint64, float64 or durations, in the same type */
     TF_ROLL_MEAN, /* of those: float64, or a duration cut towards zero */
-    TF_ROLL_VAR,  /* of float64 */
+    TF_ROLL_VAR,  /* of int64, uint64 or float64: float64 */
     TF_ROLL_STD,
     TF_ROLL_MIN, /* of a type with ordinals */
     TF_ROLL_MAX,

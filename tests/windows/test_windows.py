@@ -160,3 +160,13 @@ def test_errors(call, error, text):
 def test_failed_allocations(call):
     df = table(50, 3, dt.int64)
     survives_failed_allocations(lambda: eval(f"df.groupby('k')['v'].{call}", {"df": df}))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "base"), [(dt.int64, 2**62), (dt.int64, -(2**63)), (dt.uint64, 2**63 - 9)]
+)
+def test_the_variance_of_large_integers_keeps_their_last_digits(dtype, base):
+    values = [base + step * step % 23 for step in range(20)] + [0, 2**63 - 1]
+    expected = [statistics.variance(values[end - 4 : end]) for end in range(4, 23)]
+    found = ta.Column(values, dtype).rolling(4).var()[3:]
+    assert found.to_pylist() == pytest.approx(expected, rel=1e-13)

@@ -44,7 +44,7 @@ class Rolling:
             raise TypeError(f"{name}() needs numbers, but this column is {dtype}")
         if ddof not in (0, 1):
             raise ValueError(f"ddof must be 0 or 1, not {ddof!r}")
-        return self._roll(name, widened(name, self._column) * 1.0, int(ddof))
+        return self._roll(name, widened(name, self._column), int(ddof))
 
     def _extreme(self, name: str) -> Column:
         require_ordered(name, self._column)
