@@ -170,3 +170,10 @@ def test_the_variance_of_large_integers_keeps_their_last_digits(dtype, base):
     expected = [statistics.variance(values[end - 4 : end]) for end in range(4, 23)]
     found = ta.Column(values, dtype).rolling(4).var()[3:]
     assert found.to_pylist() == pytest.approx(expected, rel=1e-13)
+
+
+def test_a_difference_of_unsigned_integers_raises_only_if_it_does_not_fit():
+    column = ta.Column([2**64 - 1, 2**63 - 1, 2**63 + 4, None, 1, 0], dt.uint64)
+    assert column.diff().to_pylist() == [None, -(2**63), 5, None, None, -1]
+    with pytest.raises(OverflowError):
+        ta.Column([0, 2**63], dt.uint64).diff()

@@ -54,7 +54,10 @@ def shift(partition: Partition, column: Column, periods: int) -> Column:
 
 def diff(partition: Partition, column: Column, periods: int) -> Column:
     require_ordered("diff", column)
-    if column.dtype in NUMBERS - FLOATS:  # a fall must fit, in an unsigned or a narrow type too
+    if column.dtype == dt.uint64 and (column.max() or 0) >= 2**63:
+        # Taking 2**63 from every value makes it fit int64, and changes no difference.
+        column = ((column >> 1).cast(dt.int64) - 2**62) * 2 + (column & 1).cast(dt.int64)
+    elif column.dtype in NUMBERS - FLOATS:  # a fall must fit, in an unsigned or a narrow type too
         column = column.cast(dt.int64)
     earlier = shift(partition, column, periods)
     return earlier if column.dtype == dt.null else column - earlier
