@@ -177,3 +177,10 @@ def test_a_difference_of_unsigned_integers_raises_only_if_it_does_not_fit():
     assert column.diff().to_pylist() == [None, -(2**63), 5, None, None, -1]
     with pytest.raises(OverflowError):
         ta.Column([0, 2**63], dt.uint64).diff()
+
+
+def test_cumcount_in_an_expression():
+    df, place = ta.DataFrame({"k": [1, 2, 1]}), me.groupby("k").cumcount()
+    assert df.assign(n=place)["n"].to_pylist() == [0, 0, 1]
+    with pytest.raises(TypeError, match="needs all rows"):
+        ta.stream(df).where(place < 1)

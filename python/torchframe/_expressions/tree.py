@@ -125,6 +125,8 @@ class Expression(Deferred):
         for owner in (DataFrame,) if is_frame else (Column, DataFrame):
             if name in vars(owner) and not name.startswith("_"):
                 return _member(self, name, vars(owner)[name], name in _BY_ROW)
+        if name == "cumcount" and not is_frame:  # which no column or frame has
+            return _member(self, name, None, False)
         hint = f"; for a column, write me[{name!r}]" if is_frame else ""
         if not (is_frame or name.startswith("_")):
             hint = import_part("_habits").hint_for("Column", name)
