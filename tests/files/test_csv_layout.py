@@ -264,6 +264,11 @@ def test_a_separator_within_quotes_is_not_chosen(saved):
     assert ta.read_csv(saved('"a;b",c\n"1;2",3\n')).to_pydict() == {"a;b": ["1;2"], "c": [3]}
 
 
+def test_a_quotation_within_a_cell_does_not_change_the_separator(saved):
+    found = ta.read_csv(saved('1\tSmith, "Bob"\n2\tJones, "Al"\n'), header=None)
+    assert found.to_pylist() == [(1, 'Smith, "Bob"'), (2, 'Jones, "Al"')]
+
+
 @pytest.mark.parametrize("sep", ["§", '"', "\0"], ids=ascii)
 def test_a_hint_of_an_impossible_separator(saved, sep):
     with pytest.raises(ValueError, match=r"table\.csv"):

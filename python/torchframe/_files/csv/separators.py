@@ -35,12 +35,14 @@ class Cut:
     def merit(self) -> tuple[float, bool, int]:
         """How much of the sample it explains, a title by half; its quotes; and its figures."""
         explained = (len(self.regular) + self.start / 2) / len(self.rows)
-        return explained, not self._has_stray_quotes, sum(sum(row.figures) for row in self.regular)
+        return explained, not self._parts_quotes, sum(sum(row.figures) for row in self.regular)
 
     @property
-    def _has_stray_quotes(self) -> bool:
-        bare = "".join(cell for row in self.regular for cell in row.cells_that_are(quoted=False))
-        return self.dialect.quote is not None and self.dialect.quote in bare
+    def _parts_quotes(self) -> bool:
+        """Whether it cuts between a quote and its mate. A pair within a cell is mere text."""
+        quote = self.dialect.quote
+        bare = (cell for row in self.regular for cell in row.cells_that_are(quoted=False))
+        return quote is not None and any(cell.count(quote) % 2 for cell in bare)
 
     @property
     def is_strained(self) -> bool:
