@@ -1,7 +1,8 @@
 """A habit from pandas gets an error that says what to write instead."""
 
 import re
-from datetime import date
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -43,12 +44,16 @@ def test_every_hint_is_for_a_name_that_is_absent(kind):
         ("np.where(df['n'] > 0, 1, 0)", "ta.if_else takes nulls"),
         ("df['s'] + '-'", "f-string"),
         ("df['day'] < '2024-06-01'", "write a date or a datetime"),
+        ("df['n'].idxmax()", "ascending=False"),
+        ("df.groupby('s').nlargest(1)", "ascending=False"),
+        ("df['s'].str.get_dummies()", "split('|')"),
+        ("ta.to_timedelta(df['n'])", "for integers"),
         ("df.nonsense", "has no attribute 'nonsense'"),
     ],
 )
 def test_advice(habit, advice):
     with pytest.raises((AttributeError, TypeError, ValueError), match=re.escape(advice)):
-        eval(habit, {"df": df, "me": me, "np": np})
+        eval(habit, {"df": df, "me": me, "np": np, "ta": ta})
 
 
 def test_the_accessors_of_an_expression():
@@ -56,3 +61,11 @@ def test_the_accessors_of_an_expression():
         ta.me["a"].str.pad(3)
     with pytest.raises(AttributeError, match=r"\.list has no attribute 'pad'$"):
         ta.me["a"].list.pad(3)
+
+
+def test_the_advice_for_a_months_end_holds_when_the_clocks_change():
+    zone = ZoneInfo("Europe/Berlin")
+    times = [datetime(2024, 3, 30, 23, 30, tzinfo=zone), datetime(2021, 10, 31, 0, 30, tzinfo=zone)]
+    advice = _habits.hint_for("DateMethods", "is_month_end").removeprefix("; write ")
+    for col in ta.Column(times), ta.Column([time.date() for time in times]):
+        assert eval(advice, {"col": col, "timedelta": timedelta}).to_pylist() == [False, True]

@@ -56,7 +56,8 @@ _COLUMN = {
     "pct_change": "write col / col.shift() - 1",
     "expanding": "write rolling(len(col), min_periods=1)",
     "mode": "write col.value_counts(drop_null=True)['value'][0]",
-    "idxmax idxmin argmax argmin": "sort() the frame by this column, and take its first row",
+    "idxmin argmin": "sort() the frame by this column, and take its first row",
+    "idxmax argmax": "sort() the frame by this column with ascending=False, and take its first row",
     "name rename index reset_index": "a column has neither a name nor labels; its frame has them",
     "to_frame": "write ta.DataFrame({{'name': col}})",
     "groupby": "group the frame, as in df.groupby('key')['a']",
@@ -67,7 +68,8 @@ _GROUPS = {
     "filter": "mask the frame with a transform(), as in df[groups.transform('a', 'size') > 5]",
     "head nth": "mask the frame with cumcount(), as in df[groups.cumcount() < 3]",
     "tail": "mask the frame with cumcount(), having reversed it with df[::-1]",
-    "idxmax idxmin nlargest nsmallest": "mask the frame with rank(method='first')",
+    "idxmin nsmallest": "mask the frame with rank(method='first')",
+    "idxmax nlargest": "mask the frame with rank(method='first', ascending=False)",
     "get_group groups": "iterate, for each key and its rows",
     "ngroups": "use len()",
     "pct_change": "divide the column by shift(), and subtract 1",
@@ -76,7 +78,7 @@ _GROUPS = {
 }
 _TEXTS = {
     "cat": "join columns in a row function, as in df.map(lambda r: f'{{r.a}}-{{r.b}}')",
-    "get_dummies": "use functional.one_hot()",
+    "get_dummies": "split('|') and explode() the text, and then use functional.one_hot()",
     "pad": "use ljust(), rjust() or center()",
 }
 _DATES = {
@@ -88,7 +90,7 @@ _DATES = {
     "tz_convert": "cast() the column to dt.Timestamp(unit, zone)",
     "tz_localize": "write col.map(lambda t: t.replace(tzinfo=zone), na_action='ignore')",
     "is_month_start": "write col.dt.day == 1",
-    "is_month_end": "write (col + timedelta(days=1)).dt.day == 1",
+    "is_month_end": "write (col.dt.date + timedelta(days=1)).dt.day == 1",
 }
 _PACKAGE = {
     "Series": "use ta.Column",
@@ -97,8 +99,8 @@ _PACKAGE = {
     "factorize Categorical": "use ta.functional.encode(col)",
     "cut": "use ta.functional.bucketize(col, borders)",
     "qcut": "write ta.functional.bucketize(col, col.quantile([0.25, 0.5, 0.75]))",
-    "to_datetime": "cast() ISO text to dt.Timestamp('us'), or map() datetime or datetime.strptime",
-    "to_timedelta": "multiply by a timedelta, as in col * timedelta(minutes=1)",
+    "to_datetime": "cast() ISO text to dt.Timestamp('us'), or map() a call of datetime.strptime",
+    "to_timedelta": "write col * timedelta(minutes=1) for integers, or else map() a timedelta()",
     "to_numeric": "use col.cast(dt.float64)",
     "isna isnull": "use col.is_null()",
     "NA NaT": "a missing value is None",
