@@ -214,7 +214,7 @@ def _frame_dcor(
     correlations = _run(_core.dcor_table, samples, options, progress).view(np.float64)
     if target is None:
         return _screening.as_matrix(samples[0].columns, correlations)
-    _screening.warn_of_scarce(samples[0], correlations)
+    _screening.warn_of_scarce(samples[0], samples[1], correlations)
     return _screening.as_ranking(samples[0].columns, correlations)
 
 

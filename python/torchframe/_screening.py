@@ -1,6 +1,8 @@
 """The frames that go into `df.dcor` and come out of it."""
 
+import operator
 import warnings
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from torchframe import _core, dtypes
 from torchframe._core import Column, DataFrame, DType
 from torchframe._exchange import numpy_in
-from torchframe._types import Array
+from torchframe._types import FLOATS, Array
 
 __all__ = ["as_matrix", "as_ranking", "split", "warn_of_scarce"]
 
@@ -49,22 +51,36 @@ def as_ranking(names: list[str], correlations: Array) -> DataFrame:
     return DataFrame({"column": names, "dcor": _column(correlations)}).take(order)
 
 
-def warn_of_scarce(frame: DataFrame, correlations: Array) -> None:
+def warn_of_scarce(frame: DataFrame, target: Any, correlations: Array) -> None:
     """A handful of values correlate by chance, and a ranking does not show how many there were."""
+    rows = _complete_rows(target)
+    usable = frame if rows is None else frame[rows]
+    limit = min(_FEW_VALUES, len(frame) / 10, len(usable))  # a scarce target favours no column
     scarce = []
     for name, correlation in zip(frame.columns, correlations, strict=True):
-        column = frame[name]
-        is_float = column.dtype in (dtypes.float32, dtypes.float64)
-        count = (column == column).sum() if is_float else len(column) - column.null_count
-        if correlation > 0 and count < min(_FEW_VALUES, len(frame) / 10):
+        if correlation > 0 and (count := _is_present(usable[name]).sum()) < limit:
             scarce.append(f"{name!r} has {count}")
     if scarce:
         more = f", and {len(scarce) - 5} more columns as few" if len(scarce) > 5 else ""
+        among = f"{len(usable)} rows" + ("" if rows is None else " that have a target")
         warnings.warn(
-            f"column {', '.join(scarce[:5])} values in {len(frame)} rows{more}; so few can rank "
+            f"column {', '.join(scarce[:5])} values in {among}{more}; so few can rank "
             "high by chance. Drop such columns, or confirm them with dcor_test",
             stacklevel=3,
         )
+
+
+def _is_present(column: Column) -> Column:
+    return (column == column).fill_null(False) if column.dtype in FLOATS else ~column.is_null()
+
+
+def _complete_rows(target: Any) -> Column | None:
+    """A mask, if the target is a column or a frame with gaps."""
+    if not isinstance(target, Column | DataFrame):
+        return None
+    parts = DataFrame({"": target} if isinstance(target, Column) else target)  # on the host
+    rows: Column = reduce(operator.and_, (_is_present(parts[name]) for name in parts.columns))
+    return None if rows.all() else rows
 
 
 def _column(correlations: Array) -> Column:
