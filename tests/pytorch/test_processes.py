@@ -94,13 +94,14 @@ def shared_files():
     gc.collect()
     maps = Path("/proc/self/maps").read_text().splitlines()
     links = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
-    return [name for name in maps + links if "memfd:torchframe" in name]
+    # A Python without memfd_create gets a temporary file, which Linux names by its inode.
+    return {name for name in maps + links if "memfd:torchframe" in name or "/#" in name}
 
 
 @on_linux
 @pytest.mark.parametrize("method", METHODS)
 def test_workers_share_the_data_and_leave_nothing(method):
-    rows, size = 1 << 24, 1 << 27
+    rows, size, others = 1 << 24, 1 << 27, shared_files()
     frame = ta.DataFrame({"a": np.arange(rows)}, copy=False)
     datasets = [
         Dataset(source, fields={"x": "a"}, batch_size=1 << 16, shuffle=True, buffer_rows=1 << 16)
@@ -109,6 +110,6 @@ def test_workers_share_the_data_and_leave_nothing(method):
     reports = list(load(Weighed(*datasets), method))
     assert [report[0] for report in reports] == [rows // 2] * 4
     assert max(gained for _, gained in reports) < size / 3  # less than half a permutation
-    assert bool(shared_files()) == (method != "fork")
+    assert bool(shared_files() - others) == (method != "fork")
     del datasets
-    assert not shared_files()
+    assert not shared_files() - others
