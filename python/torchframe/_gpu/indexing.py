@@ -17,6 +17,8 @@ from torchframe._types import INTEGERS
 
 __all__ = ["choose"]
 
+_NO_ROWS = Column([])
+
 _Data = GpuColumn | GpuFrame
 
 
@@ -31,7 +33,8 @@ def __getitem__(self: _Data, key: Any) -> Any:
     if not is_long(len(self)):
         return call_on_host("__getitem__", self, key)
     if isinstance(key, slice):
-        return _by_range(self, range(*key.indices(len(self))))
+        _NO_ROWS[key]  # the CPU words the error of a bad slice
+        return _by_range(self, range(len(self))[key])
     if isinstance(key, int | np.integer) and not isinstance(key, bool):
         return _at(self, int(key))
     rows = _as_rows(key)
