@@ -12,6 +12,8 @@ C_HEADERS := $(shell find csrc -name '*.h')
 GPU_SOURCES := $(wildcard csrc/gpu/*)
 FORMATTED := $(C_SOURCES) $(C_HEADERS) $(GPU_SOURCES) $(wildcard benchmarks/*.c tests/support/simulator/*.?pp)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
+# How far clang-tidy follows the paths of one function. This is its own default.
+ANALYSIS_STEPS ?= 225000
 INCLUDES = -Icsrc $(shell $(BIN)/python -c 'import numpy, sysconfig; \
 	print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
 
@@ -55,7 +57,8 @@ lint: $(VENV)/.group-build $(VENV)/.group-lint
 	@echo $(C_SOURCES) | xargs -n 1 -P $(JOBS) $(CC) -std=c11 -O2 $(WARNINGS) $(INCLUDES) -o /dev/null -c
 	@echo clang-tidy
 	@printf '%s\n' $(C_SOURCES) | xargs -I {} -P $(JOBS) \
-		$(BIN)/clang-tidy --quiet {} -- -std=c11 $(WARNINGS) $(INCLUDES)
+		$(BIN)/clang-tidy --quiet {} -- -std=c11 $(WARNINGS) $(INCLUDES) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSIS_STEPS)
 
 format: $(VENV)/.group-lint
 	$(BIN)/ruff check --fix-only .
