@@ -318,7 +318,7 @@ def test_threads():
 # ---- The C stack ----
 
 ON_A_SMALL_STACK = """
-    import pickle, threading
+    import pickle, sys, threading
     import torchframe as ta
     from torchframe import me
 
@@ -344,7 +344,8 @@ ON_A_SMALL_STACK = """
         stream = repeat(199, lambda s: s.where(me["a"] > 0).shuffle(2), ta.stream(frame))
         assert stream.collect()["a"].sum() == 6
 
-    threading.stack_size(1 << 20)
+    # Python 3.13 itself takes more than 1 MB to free any objects that are nested so deep.
+    threading.stack_size((2 if sys.version_info[:2] == (3, 13) else 1) << 20)
     thread = threading.Thread(target=lambda: print(work()))
     thread.start()
     thread.join()
