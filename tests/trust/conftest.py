@@ -22,9 +22,18 @@ def eager():
     _core.swap_rows_worth_compiling(before)
 
 
-@pytest.fixture
-def pool():
+def _on_threads(count):
     before = _core.get_num_threads()
-    _core.set_num_threads(3)
+    _core.set_num_threads(count)
     yield
     _core.set_num_threads(before)
+
+
+@pytest.fixture
+def pool():
+    yield from _on_threads(3)
+
+
+@pytest.fixture
+def one_thread():
+    yield from _on_threads(1)

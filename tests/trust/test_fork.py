@@ -104,14 +104,6 @@ def test_during_python_code(scene, one_thread, eager, source, place):
         in_child(lambda: plain(call()) == expected)
 
 
-@pytest.fixture
-def one_thread():
-    before = ta.get_num_threads()
-    ta.set_num_threads(1)
-    yield
-    ta.set_num_threads(before)
-
-
 def test_during_first_uses():
     run_fresh(fork_during_imports)
 
