@@ -6,6 +6,7 @@ The bytes are read directly, which is ten times as fast as `dis`; the tests hold
 import opcode
 import sys
 from collections.abc import Callable
+from itertools import compress, pairwise
 from types import CodeType
 from typing import Any
 
@@ -104,7 +105,8 @@ def _common_constant(_code: CodeType, arg: int, _: int) -> _Steps:
 
 
 def _fixed(*steps: tuple[str, Any]) -> _Decoder:
-    return lambda code, arg, after: list(steps)
+    listed = list(steps)
+    return lambda code, arg, after: listed
 
 
 def _with_argument(name: str) -> _Decoder:
@@ -251,8 +253,7 @@ _BY_NUMBER = {
     for name in names.split()
     if name in opcode.opmap
 }
-_CACHE, _CALL = opcode.opmap["CACHE"], opcode.opmap["CALL"]
-_KW_NAMES = opcode.opmap.get("KW_NAMES")
+_CALL, _KW_NAMES = opcode.opmap["CALL"], opcode.opmap.get("KW_NAMES")
 
 
 def handlers(code: CodeType) -> list[tuple[int, int, int, int, int]]:
@@ -274,32 +275,25 @@ def handlers(code: CodeType) -> list[tuple[int, int, int, int, int]]:
 def decode(code: CodeType) -> list[Instruction]:
     if not _KNOWN:
         raise Unsupported("this version of Python")
-    raw = code.co_code
+    raw, spans = code.co_code, code.co_lines()
+    offsets = [*compress(range(0, len(raw), 2), raw[::2]), len(raw)]  # a cache's opcode is 0
     instructions: list[Instruction] = []
-    line, extension, has_keywords = code.co_firstlineno, 0, False
-    after, size = 0, len(raw)
-    for _, end, span_line in code.co_lines():
-        line = span_line or line
-        while after < end:
-            offset, number, arg = after, raw[after], extension | raw[after + 1]
-            after += 2
-            extension = arg << 8 if number == opcode.EXTENDED_ARG else 0
-            if number == opcode.EXTENDED_ARG:
-                continue
-            while after < size and raw[after] == _CACHE:
-                after += 2
-
-            # Before 3.13, the keywords of a call are announced by an earlier opcode.
-            if number == _CALL and has_keywords:
-                steps: _Steps = [("call_with_keywords", arg)]
-            else:
-                decoder = _BY_NUMBER.get(number)
-                steps = (
-                    decoder(code, arg, after)
-                    if decoder
-                    else [("refuse", f"the bytecode {opcode.opname[number]}")]
-                )
-            has_keywords = number == _KW_NAMES or (has_keywords and number != _CALL)
-            for name, argument in steps:
+    line, span_end, extension, has_keywords = code.co_firstlineno, 0, 0, False
+    for offset, after in pairwise(offsets):
+        while span_end <= offset:
+            _, span_end, span_line = next(spans)
+            line = span_line or line
+        number, arg, extension = raw[offset], extension | raw[offset + 1], 0
+        decoder = _BY_NUMBER.get(number)
+        if number == _KW_NAMES:  # before 3.13, it announces the keywords of the next call
+            has_keywords = True
+        elif has_keywords and number == _CALL:
+            decoder, has_keywords = _DECODERS["CALL_KW"], False
+        if decoder:
+            for name, argument in decoder(code, arg, after):
                 instructions.append((offset, line, name, argument))
+        elif number == opcode.EXTENDED_ARG:
+            extension = arg << 8
+        else:
+            instructions.append((offset, line, "refuse", f"the bytecode {opcode.opname[number]}"))
     return instructions

@@ -28,13 +28,25 @@ __all__ = ["Cases", "arrive", "cases_of", "each", "fork", "merge", "node_of", "s
 
 _MOST_CASES = 256
 _MOST_TEXTS = 8  # so many constant strs are kept apart: they may name columns
+_TRUE, _FALSE = Constant(True), Constant(False)
 
 
 def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Value:
     """Applies `operation` case by case. Rows where it fails leave the mask."""
-    if graph.mask != EMPTY and Choice not in map(type, operands):
-        return _attempt(graph, operation, operands)
+    for operand in operands:
+        if type(operand) is Choice:
+            return _by_cases(graph, operation, operands)
+    if graph.mask == EMPTY:
+        return UNBOUND
+    graph.step()
+    try:
+        return operation(*operands)
+    except (Raises, Unsupported) as failure:
+        graph.give_up(failure)
+        return UNBOUND
 
+
+def _by_cases(graph: Graph, operation: Callable[..., Value], operands: tuple[Value, ...]) -> Value:
     combinations: list[tuple[int, tuple[Value, ...]]] = [(graph.mask, ())]
     for operand in operands:
         combinations = [
@@ -48,7 +60,7 @@ def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Val
     results: Cases = []
     survivors = EMPTY
     for graph.mask, chosen in combinations:
-        result = _attempt(graph, operation, chosen)
+        result = each(graph, operation, *chosen)
         if graph.mask != EMPTY:
             results.append((graph.mask, result))
             survivors = graph.either(survivors, graph.mask)
@@ -56,20 +68,11 @@ def each(graph: Graph, operation: Callable[..., Value], *operands: Value) -> Val
     return merge(graph, results)
 
 
-def _attempt(graph: Graph, operation: Callable[..., Value], operands: tuple[Value, ...]) -> Value:
-    graph.step()
-    try:
-        return operation(*operands)
-    except (Raises, Unsupported) as failure:
-        graph.give_up(failure)
-        return UNBOUND
-
-
 def fork(
     graph: Graph, bit: int, if_true: Callable[[], Value], if_false: Callable[[], Value]
 ) -> Value:
     """`if_true() if bit else if_false()`, each computed only for its own rows."""
-    sides = Choice([(bit, Constant(True)), (graph.negate(bit), Constant(False))])
+    sides = Choice([(bit, _TRUE), (graph.negate(bit), _FALSE)])
     return each(graph, lambda side: if_true() if side.value else if_false(), sides)
 
 
@@ -77,9 +80,8 @@ def merge(graph: Graph, cases: Cases) -> Value:
     """One value from values on disjoint rows."""
     if not cases:
         return UNBOUND
-    first = cases[0][1]
-    if len(cases) == 1 or all(value is first for _, value in cases):
-        return first
+    if _are_one(cases):
+        return cases[0][1]
 
     groups: dict[Hashable, Cases] = {}
     for mask, value in cases:
@@ -107,6 +109,14 @@ def arrive(graph: Graph, target: Hashable) -> list[Value] | None:
     ]
 
 
+def _are_one(cases: Cases) -> bool:
+    first = cases[0][1]
+    for _, value in cases:  # noqa: SIM110 (a generator takes several times as long)
+        if value is not first:
+            return False
+    return True
+
+
 def _group_of(value: Value) -> Hashable:
     if isinstance(value, Constant):
         return value.type if fits_register(value) else (value.type, value.value)
@@ -121,7 +131,7 @@ def _group_of(value: Value) -> Hashable:
 
 def _merge_group(graph: Graph, group: Cases) -> Cases:
     rows, first = union(graph, [where for where, _ in group]), group[0][1]
-    if all(value is first for _, value in group):
+    if _are_one(group):
         return [(rows, first)]
     if first.type is str and (texts := _distinct_texts(graph, group)):
         return texts

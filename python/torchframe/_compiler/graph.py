@@ -26,6 +26,21 @@ _MOST_NODES = 50_000
 _MOST_STEPS = 300_000
 
 
+class _FormulaOfBit(dict[int, int]):
+    """A bit that is not made of others is a new variable."""
+
+    __slots__ = ("_bit_of", "_formulas")
+
+    def __init__(self, formulas: Formulas, bit_of: dict[int, int]) -> None:
+        super().__init__({ALL: TRUE, EMPTY: FALSE})
+        self._formulas, self._bit_of = formulas, bit_of
+
+    def __missing__(self, bit: int) -> int:
+        formula = self[bit] = self._formulas.variable()
+        self._bit_of[formula] = bit
+        return formula
+
+
 class Graph:
     """Nodes are added for the rows of `mask`, and remember `line`.
 
@@ -53,8 +68,8 @@ class Graph:
         self.formulas = Formulas()
         self._positions: dict[Hashable, int] = {}
         self._keys: list[Hashable] = [None, None]
-        self._formula_of = {ALL: TRUE, EMPTY: FALSE}
         self._bit_of = {TRUE: ALL, FALSE: EMPTY}
+        self.formula_of = _FormulaOfBit(self.formulas, self._bit_of)
 
     @property
     def in_loop(self) -> bool:
@@ -91,7 +106,7 @@ class Graph:
         """Stops sharing the nodes from `start` on, which is where a loop began."""
         for position in range(start, len(self.nodes)):
             self._positions.pop(self._keys[position], None)
-            self._bit_of.pop(self._formula_of.pop(position, -1), None)
+            self._bit_of.pop(self.formula_of.pop(position, -1), None)
         if remove:
             del self.nodes[start:], self.lines[start:], self._keys[start:]
 
@@ -158,13 +173,13 @@ class Graph:
     # ---- Masks ----
 
     def both(self, a: int, b: int) -> int:
-        return b if a == ALL else a if b == ALL else self._logic("BIT_AND", AND, a, b)
+        return b if a == ALL else a if b == ALL or b == a else self._logic("BIT_AND", AND, a, b)
 
     def either(self, a: int, b: int) -> int:
         return b if a == EMPTY else a if b == EMPTY else self._logic("BIT_OR", OR, a, b)
 
     def without(self, a: int, b: int) -> int:
-        return EMPTY if a == b else self._logic("BIT_AND_NOT", AND_NOT, a, b)
+        return EMPTY if a == b else a if b == EMPTY else self._logic("BIT_AND_NOT", AND_NOT, a, b)
 
     def differ(self, a: int, b: int) -> int:
         return self._logic("BIT_XOR", XOR, a, b)
@@ -174,31 +189,25 @@ class Graph:
 
     def covers(self, a: int, b: int) -> bool:
         """Whether every row of `b` is one of `a`."""
-        if a in (b, ALL):
+        if a == b or a == ALL:
             return True
-        return self.formulas.combine(AND_NOT, self.formula(b), self.formula(a)) == FALSE
+        return self.formulas.combine(AND_NOT, self.formula_of[b], self.formula_of[a]) == FALSE
 
     def overlap(self, a: int, b: int) -> bool:
-        return self.formulas.combine(AND, self.formula(a), self.formula(b)) != FALSE
-
-    def formula(self, bit: int) -> int:
-        if bit not in self._formula_of:
-            self._name(bit, self.formulas.variable())
-        return self._formula_of[bit]
+        return self.formulas.combine(AND, self.formula_of[a], self.formula_of[b]) != FALSE
 
     def assume_within(self, bit: int, rows: int) -> None:
         """Says of a new bit that it is false outside `rows`."""
-        self._name(bit, self.formulas.combine(AND, self.formula(rows), self.formulas.variable()))
+        formula = self.formulas.combine(AND, self.formula_of[rows], self.formulas.variable())
+        self.formula_of[bit], self._bit_of[formula] = formula, bit
 
     def _logic(self, op: str, table: int, a: int, b: int) -> int:
-        formula = self.formulas.combine(table, self.formula(a), self.formula(b))
-        if formula not in self._bit_of:
-            self._name(self.add((op, ALL, (a, b), 0)), formula)
-        return self._bit_of[formula]
-
-    def _name(self, bit: int, formula: int) -> None:
-        self._formula_of[bit] = formula
-        self._bit_of[formula] = bit
+        formula = self.formulas.combine(table, self.formula_of[a], self.formula_of[b])
+        bit = self._bit_of.get(formula)
+        if bit is None:
+            bit = self._bit_of[formula] = self.add((op, ALL, (a, b), 0))
+            self.formula_of[bit] = formula
+        return bit
 
 
 def disassemble(nodes: list[Node], lines: list[int]) -> str:

@@ -99,7 +99,7 @@ class Guards:
 
     def _note_reader(self, guard: int) -> None:
         graph = self._graph
-        rows = graph.formula(graph.mask)
+        rows = graph.formula_of[graph.mask]
         self._readers[guard - 1] = graph.formulas.combine(OR, self._readers[guard - 1], rows)
 
     def read(self, place: int, owner: Known, key: Any) -> Value:
@@ -173,7 +173,7 @@ class Guards:
         """`finished` masks the rows that are not handed back whatever their values."""
         if finished is None:
             return [(*entry, True) for entry in self._entries]
-        formulas, rows = self._graph.formulas, self._graph.formula(finished)
+        formulas, rows = self._graph.formulas, self._graph.formula_of[finished]
         binding = [formulas.combine(AND, readers, rows) != FALSE for readers in self._readers]
         for i in reversed(range(len(binding))):
             if binding[i] and self._entries[i][1]:

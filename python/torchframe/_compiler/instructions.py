@@ -82,12 +82,10 @@ class Instructions:
         return values
 
     def apply(self, operation: Callable[..., Value], count: int) -> None:
-        operands = self.take(count)
-        self.stack.append(each(self.graph, operation, *operands))
+        self.stack.append(each(self.graph, operation, *self.take(count)))
 
     def push_bound(self, value: Value) -> None:
-        cases = value.cases if isinstance(value, Choice) else ()
-        if any(case is UNBOUND or case is STALE for _, case in cases):
+        if isinstance(value, Choice) and any(case in (UNBOUND, STALE) for _, case in value.cases):
             value = each(self.graph, _bound, value)
         self.stack.append(_bound(value))
 
@@ -265,8 +263,11 @@ class Instructions:
 
     def call(self, count: int, names: tuple[str, ...] = ()) -> None:
         callee, *given = [value for value in self.take(count + 2) if value is not NULL]
-        keywords = dict(zip(names, given[len(given) - len(names) :], strict=True))
-        self.stack.append(self.graph.call(callee, given[: len(given) - len(names)], keywords))
+        keywords = {}
+        if names:
+            keywords = dict(zip(names, given[-len(names) :], strict=True))
+            del given[-len(names) :]
+        self.stack.append(self.graph.call(callee, given, keywords))
 
     def call_unpacked(self, _: None) -> None:
         graph = self.graph

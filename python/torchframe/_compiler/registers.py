@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from operator import itemgetter
 
 from torchframe._compiler.graph import ALL, EMPTY, Graph
 from torchframe._compiler.values import (
@@ -21,6 +22,7 @@ Cases = list[tuple[int, Value]]
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
+_node_of_case = itemgetter(1)
 
 
 def _count(value: Constant) -> int:
@@ -59,8 +61,9 @@ def cases_of(graph: Graph, value: Value, mask: int) -> Cases:
     graph.step()
     if not isinstance(value, Choice):
         return [] if mask == EMPTY else [(mask, value)]
-    narrowed = [(graph.both(mask, where), case) for where, case in value.cases]
-    return [(where, case) for where, case in narrowed if where != EMPTY]
+    return [
+        (rows, case) for where, case in value.cases if (rows := graph.both(mask, where)) != EMPTY
+    ]
 
 
 def union(graph: Graph, masks: Iterable[int]) -> int:
@@ -73,7 +76,7 @@ def union(graph: Graph, masks: Iterable[int]) -> int:
 def select(graph: Graph, register: str, cases: list[tuple[int, int]]) -> int:
     """One node from (mask, node) pairs on disjoint rows."""
     # In the order of computing, which lets the machine write each case onto those before it.
-    (rows, node), *rest = sorted(cases, key=lambda case: case[1])
+    (rows, node), *rest = sorted(cases, key=_node_of_case)
     for where, other in rest:
         rows = graph.either(rows, where)
         if other == node:

@@ -45,7 +45,7 @@ class Slot:
         self.writes += 1
         for turn in graph.turns:
             if self.serial < turn.serial:
-                rows = graph.formula(graph.mask)
+                rows = graph.formula_of[graph.mask]
                 turn.written[self] = graph.formulas.combine(OR, turn.written.get(self, FALSE), rows)
         self._record(graph, graph.mask, value)
 
@@ -54,10 +54,10 @@ class Slot:
         for turn in graph.turns:
             if self.serial < turn.serial and self not in turn.read_first:
                 written = turn.written.get(self, FALSE)
-                if graph.formulas.combine(AND_NOT, graph.formula(mask), written) != FALSE:
+                if graph.formulas.combine(AND_NOT, graph.formula_of[mask], written) != FALSE:
                     turn.read_first.add(self)
         for rows, value in reversed(self.log):
-            if graph.covers(rows, mask):
+            if rows == mask or graph.covers(rows, mask):
                 break
             if graph.overlap(rows, mask):
                 value = self._gather(graph)

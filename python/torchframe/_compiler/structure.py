@@ -5,6 +5,7 @@ will not do: from 3.12, handlers lie at the end and jump back.
 """
 
 from bisect import bisect_left
+from operator import itemgetter
 from types import CodeType
 
 from torchframe._compiler.bytecode import Instruction, decode, handlers
@@ -19,11 +20,13 @@ _ENDS = frozenset({"jump", "leave", "throw", "rethrow", "refuse"})
 _READS = frozenset({"load_local", "save_local"})
 _WRITES = frozenset({"store_local", "clear_local"})
 
+_offset_of, _name_of = itemgetter(0), itemgetter(2)
+
 
 class Block:
     """Known by `start`, the position of its first instruction. Only the last may jump."""
 
-    __slots__ = ("handler", "instructions", "next", "start", "successors", "target")
+    __slots__ = ("handler", "instructions", "iterates", "next", "start", "successors", "target")
 
     def __init__(
         self, start: int, instructions: list[Instruction], target: int, handler: Handler | None
@@ -34,11 +37,8 @@ class Block:
         self.handler = handler
         self.next = -1 if instructions[-1][2] in _ENDS else start + len(instructions)
         ways = (self.next, target, handler[0] if handler else -1)
-        self.successors = sorted(way for way in ways if way >= 0)
-
-    @property
-    def iterates(self) -> bool:
-        return self.instructions[0][2] == "for_each"
+        self.successors = sorted(ways)[ways.count(-1) :]
+        self.iterates = instructions[0][2] == "for_each"
 
 
 class Loop:
@@ -58,7 +58,7 @@ Region = list[Block | Loop]
 
 def outline(code: CodeType) -> Region:
     instructions = decode(code)
-    if not code.co_exceptiontable and _JUMPS.isdisjoint([each[2] for each in instructions]):
+    if not code.co_exceptiontable and _JUMPS.isdisjoint(map(_name_of, instructions)):
         return [Block(0, instructions, -1, None)]
     blocks = _split(code, instructions)
     if all(way > start for start, block in blocks.items() for way in block.successors) and not any(
@@ -70,12 +70,12 @@ def outline(code: CodeType) -> Region:
 
 
 def _split(code: CodeType, instructions: list[Instruction]) -> dict[int, Block]:
-    offsets = [instruction[0] for instruction in instructions]
-    covers = _find_handlers(code, instructions, offsets)
+    offsets = list(map(_offset_of, instructions))
+    covers = _find_handlers(code, instructions, offsets) if code.co_exceptiontable else {}
     starts, targets = {0, len(instructions)}, {}
-    for position, (_, _, name, argument) in enumerate(instructions):
+    for position, name in enumerate(map(_name_of, instructions)):
         if name in _JUMPS:
-            targets[position] = bisect_left(offsets, argument)
+            targets[position] = bisect_left(offsets, instructions[position][3])
             starts |= {position + 1, targets[position], position if name == "for_each" else 0}
         elif name in _ENDS:
             starts.add(position + 1)
