@@ -58,41 +58,63 @@ TF_INLINE uint64_t choose(bool condition, uint64_t a, uint64_t b) {
     return b ^ ((a ^ b) & -(uint64_t)condition);
 }
 
-/* Those last bytes, which start the two words. Sizes are too erratic to branch on. */
-TF_INLINE uint64_t absorb_tail(uint64_t hash, const uint64_t *words, uint64_t size) {
-    hash = choose((size & 15) > 7, absorb_word(hash, words[0]), hash);
-    uint64_t rest = choose((size & 15) > 7, words[1], words[0]);
-    uint64_t with_half = rotate(hash ^ (rest & UINT32_MAX) * PRIME_1, 23) * PRIME_2 + PRIME_3;
-    hash = choose((size & 7) > 3, with_half, hash);
-    rest = choose((size & 7) > 3, rest >> 32, rest);
-    for (uint64_t i = 0; i < 3; i++, rest >>= 8)
-        hash = choose((size & 3) > i, rotate(hash ^ (rest & 0xff) * PRIME_5, 11) * PRIME_1, hash);
-    return hash;
+/* Those last bytes of each text: the first eight, and what follows the last whole word. */
+typedef struct {
+    uint64_t sizes[TF_STRIP_ROWS], words[TF_STRIP_ROWS], rests[TF_STRIP_ROWS];
+    uint64_t any; /* the bits that are set in some size */
+} tails;
+
+/* Sizes are too erratic to branch on. But codes often have one size, and then need few steps. */
+TF_INLINE void absorb_tails(tails *restrict of, int64_t count, uint64_t *restrict hashes) {
+    const uint64_t *sizes = of->sizes;
+    if (of->any & 8)
+        for (int64_t i = 0; i < count; i++)
+            hashes[i] =
+                choose((sizes[i] & 15) > 7, absorb_word(hashes[i], of->words[i]), hashes[i]);
+    if (of->any & 4)
+        for (int64_t i = 0; i < count; i++) {
+            uint64_t rest = of->rests[i], mixed = hashes[i] ^ (rest & UINT32_MAX) * PRIME_1;
+            hashes[i] =
+                choose((sizes[i] & 7) > 3, rotate(mixed, 23) * PRIME_2 + PRIME_3, hashes[i]);
+            of->rests[i] = choose((sizes[i] & 7) > 3, rest >> 32, rest);
+        }
+    for (uint64_t k = 0; k < (of->any & 3); k++)
+        for (int64_t i = 0; i < count; i++) {
+            uint64_t mixed = hashes[i] ^ (of->rests[i] >> 8 * k & 0xff) * PRIME_5;
+            hashes[i] = choose((sizes[i] & 3) > k, rotate(mixed, 11) * PRIME_1, hashes[i]);
+        }
 }
 
-static void copy_last(uint64_t *words, const uint8_t *data, int64_t start, int64_t end) {
-    memset(words, 0, TAIL);
-    if (start < end)
-        memcpy(words, data + start, (size_t)(end - start));
+static const uint8_t *copy_last(uint8_t *room, const uint8_t *data, int64_t start, int64_t end) {
+    memset(room, 0, TAIL);
+    return start < end ? memcpy(room, data + start, (size_t)(end - start)) : room;
 }
 
-/* A short text is only copied by the first loop, and hashed by the second, which is vectorised. */
+/* A short text is only copied here, and hashed by loops that are vectorised. */
 TF_INLINE void absorb_texts(tf_strip strip, uint64_t seed, uint64_t *restrict hashes) {
     const int64_t *offsets = tf_column_offsets(strip.column) + strip.start;
     const uint8_t *data = tf_buffer_host(strip.column->data);
     int64_t last_tail = strip.column->data->size - TAIL;
-    uint64_t tails[TF_STRIP_ROWS][2];
+    tails ends;
+    uint64_t any = 0;
     for (int64_t i = 0; i < strip.count; i++) {
-        int64_t size = offsets[i + 1] - offsets[i], at = offsets[i] + (size & -TAIL);
-        hashes[i] = TF_UNLIKELY(size >= TAIL) ? absorb_head(data + offsets[i], size, seed)
-                                              : seed + PRIME_5 + (uint64_t)size;
-        if (TF_UNLIKELY(at > last_tail))
-            copy_last(tails[i], data, at, offsets[i + 1]);
-        else
-            memcpy(tails[i], data + at, TAIL);
+        ends.sizes[i] = (uint64_t)(offsets[i + 1] - offsets[i]);
+        hashes[i] = seed + PRIME_5 + ends.sizes[i];
+        any |= ends.sizes[i];
     }
-    for (int64_t i = 0; i < strip.count; i++)
-        hashes[i] = absorb_tail(hashes[i], tails[i], (uint64_t)(offsets[i + 1] - offsets[i]));
+    for (int64_t i = 0; any >= TAIL && i < strip.count; i++)
+        if (ends.sizes[i] >= TAIL)
+            hashes[i] = absorb_head(data + offsets[i], (int64_t)ends.sizes[i], seed);
+    for (int64_t i = 0; i < strip.count; i++) {
+        uint8_t room[TAIL];
+        int64_t at = offsets[i + 1] - (int64_t)(ends.sizes[i] % TAIL);
+        const uint8_t *tail =
+            TF_UNLIKELY(at > last_tail) ? copy_last(room, data, at, offsets[i + 1]) : data + at;
+        ends.words[i] = load(tail, 8);
+        ends.rests[i] = load(tail + (ends.sizes[i] & 8), 8);
+    }
+    ends.any = any;
+    absorb_tails(&ends, strip.count, hashes);
 }
 
 typedef struct {
