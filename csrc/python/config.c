@@ -1,12 +1,10 @@
-/* Process-wide settings, and the switches that tests use. See _config.py. */
+/* Process-wide settings, and what the system offers. See _config.py. */
 #include "python/module.h"
-#include "python/rows/plan.h"
 #include "python/signals.h"
 
 #include "base/cpu.h"
 #include "base/limits.h"
 #include "base/pool.h"
-#include "column/route.h"
 
 static PyObject *get_num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     return PyLong_FromLong(tf_pool_size());
@@ -58,43 +56,6 @@ static PyObject *set_simd(PyObject *Py_UNUSED(module), PyObject *name) {
     return PyErr_Format(PyExc_ValueError, "this processor has no SIMD variant %R", name);
 }
 
-static PyObject *swap_threshold(int64_t *threshold, PyObject *argument) {
-    long long before = *threshold, rows = PyLong_AsLongLong(argument);
-    if (rows == -1 && PyErr_Occurred())
-        return NULL;
-    *threshold = rows;
-    return PyLong_FromLongLong(before);
-}
-
-static PyObject *swap_rows_worth_compiling(PyObject *Py_UNUSED(module), PyObject *argument) {
-    return swap_threshold(&tf_py_rows_worth_compiling, argument);
-}
-
-static PyObject *swap_rows_worth_routing(PyObject *Py_UNUSED(module), PyObject *argument) {
-    return swap_threshold(&tf_route_least_rows, argument);
-}
-
-static PyObject *audit_start(PyObject *Py_UNUSED(module), PyObject *argument) {
-    long long fail_at = PyLong_AsLongLong(argument);
-    if (fail_at == -1 && PyErr_Occurred())
-        return NULL;
-    tf_memory_audit_start(fail_at);
-    Py_RETURN_NONE;
-}
-
-static PyObject *audit_stop(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
-    int64_t tried = 0, outstanding = 0;
-    tf_memory_audit_stop(&tried, &outstanding);
-    return Py_BuildValue("(LL)", (long long)tried, (long long)outstanding);
-}
-
-static PyObject *interrupt_at_look(PyObject *Py_UNUSED(module), PyObject *argument) {
-    long long look = PyLong_AsLongLong(argument);
-    if (look == -1 && PyErr_Occurred())
-        return NULL;
-    return PyLong_FromLongLong(tf_py_signals_interrupt_at(look));
-}
-
 static PyMethodDef functions[] = {
     {"get_num_threads", get_num_threads, METH_NOARGS,
      "get_num_threads()\n--\n\nThe most threads that one operation uses."},
@@ -105,11 +66,6 @@ static PyMethodDef functions[] = {
     {"simd_variants", simd_variants, METH_NOARGS, NULL},
     {"get_simd", get_simd, METH_NOARGS, NULL},
     {"set_simd", set_simd, METH_O, NULL},
-    {"swap_rows_worth_compiling", swap_rows_worth_compiling, METH_O, NULL},
-    {"swap_rows_worth_routing", swap_rows_worth_routing, METH_O, NULL},
-    {"audit_start", audit_start, METH_O, NULL},
-    {"audit_stop", audit_stop, METH_NOARGS, NULL},
-    {"interrupt_at_look", interrupt_at_look, METH_O, NULL},
     {0},
 };
 

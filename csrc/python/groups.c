@@ -263,18 +263,12 @@ static PyObject *can_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
     return PyBool_FromLong(tf_reducer_takes(reducer, values->column->type));
 }
 
-static PyObject *set_first_hash_mask(PyObject *Py_UNUSED(module), PyObject *mask) {
-    tf_groups_first_hash_mask = PyLong_AsUnsignedLongLongMask(mask);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-}
-
 static PyMethodDef functions[] = {
     {"group_and_reduce", group_and_reduce, METH_VARARGS,
      "Groups and their first reductions, in fewer passes than one after the other."},
     {"finish_moments", finish_moments, METH_VARARGS,
      "A reduction of each row of moments. The request's column is empty, and gives the type."},
     {"can_reduce", can_reduce, METH_VARARGS, "Whether a column's type has a reduction."},
-    {"set_first_hash_mask", set_first_hash_mask, METH_O, NULL},
     {0},
 };
 

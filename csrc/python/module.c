@@ -8,6 +8,7 @@
 static int (*const subjects[])(PyObject *module) = {
     // clang-format off: one a line
     tf_py_config_init,
+    tf_py_switches_init,
     tf_py_temporal_init,
     tf_py_dtype_init,
     tf_py_table_init,

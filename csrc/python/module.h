@@ -5,6 +5,7 @@
 #include "python/binding.h"
 
 int tf_py_config_init(PyObject *module);
+int tf_py_switches_init(PyObject *module);
 int tf_py_temporal_init(PyObject *module);
 int tf_py_dtype_init(PyObject *module);
 int tf_py_table_init(PyObject *module);
