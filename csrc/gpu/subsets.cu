@@ -1,5 +1,5 @@
 /* Choosing rows: by a mask, which is counted and then turned into positions; or by positions. */
-#include "gpu/device.cuh"
+#include "gpu/warps.cuh"
 
 #include "vm/numbers.h"
 
@@ -12,7 +12,7 @@ TF_KERNEL count_flags(const uint8_t *flags, const uint8_t *valid, int64_t n_rows
                       uint64_t *counts) {
     int64_t warp = tf_first_item() / TF_LANES, end = tf_min((warp + 1) * span, n_rows);
     uint32_t count = 0;
-    for (int64_t row = warp * span + threadIdx.x % TF_LANES; row < end; row += TF_LANES)
+    for (int64_t row = warp * span + tf_lane(); row < end; row += TF_LANES)
         count += is_set(flags, valid, row, end);
     tf_tally(&counts[warp], count);
 }
@@ -42,11 +42,11 @@ TF_KERNEL find_flags(const uint8_t *flags, const uint8_t *valid, int64_t n_rows,
                      const int64_t *starts, int64_t *positions) {
     int64_t warp = tf_first_item() / TF_LANES, end = tf_min((warp + 1) * span, n_rows);
     int64_t next = starts[warp];
-    unsigned lane = threadIdx.x % TF_LANES;
     for (int64_t first = warp * span; first < end; first += TF_LANES) {
-        unsigned found = __ballot_sync(TF_ALL_LANES, is_set(flags, valid, first + lane, end));
-        if (found >> lane & 1)
-            positions[next + __popc(found & ((1U << lane) - 1))] = first + lane;
+        int64_t row = first + tf_lane();
+        uint32_t found = __ballot_sync(TF_ALL_LANES, is_set(flags, valid, row, end));
+        if (found >> tf_lane() & 1)
+            positions[next + __popc(tf_earlier_lanes(found))] = row;
         next += __popc(found);
     }
 }
