@@ -17,6 +17,14 @@ tf_column *tf_py_column_from(PyObject *data, tf_py_reading reading);
 /* The same, but NULL without an exception if `data` is not a run of values, as a str is not. */
 tf_column *tf_py_column_try(PyObject *data, tf_py_reading reading);
 
+/*
+ * `rows` as a column of structs, or of nulls if there is no row but None. `type` is the struct, or
+ * every field's type, or NULL. If `chosen` is a tuple of names, a row that has names gives only
+ * those values. `by_position` is set unless the rows had names.
+ */
+tf_column *tf_py_records_from(PyObject *rows, const tf_type *type, PyObject *chosen,
+                              bool *by_position);
+
 /* Whether iterating over `data` gives values in an order; text, dicts and sets do not. */
 bool tf_py_is_sequence(PyObject *data);
 

@@ -4,14 +4,12 @@
 #include "python/dtype.h"
 #include "python/numpy_api.h"
 #include "python/objects.h"
-#include "python/signals.h"
 #include "python/stand_ins.h"
 
 typedef struct {
-    const tf_type
-        *type;       /* a struct, with a field for each of `names`; or every column's; or NULL */
-    PyObject *names; /* from columns= or else from a struct type; or NULL */
-    bool selecting;  /* columns= was given, so columns not among `names` may be left out */
+    const tf_type *type; /* a struct with a field for each name; or every column's; or NULL */
+    PyObject *names;     /* from columns= or else from a struct type; or NULL */
+    bool selecting;      /* columns= was given, so other columns may be left out */
     bool share;
 } frame_options;
 
@@ -135,77 +133,25 @@ static tf_py_table *null_table(int64_t n_rows, PyObject *names) {
     return table;
 }
 
-/* A row as the builder takes it for a struct: as a value, a list or an array would be a List. */
-static PyObject *as_record(PyObject *row, int64_t position) {
-    if (row == Py_None || PyTuple_Check(row) || Py_IS_TYPE(row, tf_py_row_type) ||
-        PyType_HasFeature(Py_TYPE(row), Py_TPFLAGS_MAPPING))
-        return Py_NewRef(row);
-    if (!PyList_Check(row) && PyObject_HasAttrString(row, "keys")) /* such as a pandas Series */
-        return PyObject_CallOneArg((PyObject *)&PyDict_Type, row);
-    if (tf_py_is_sequence(row))
-        return PySequence_Tuple(row);
-    return PyErr_Format(PyExc_TypeError,
-                        "row %lld must be a tuple, a list or a dict, not %s; for one column, write "
-                        "DataFrame({'name': values})",
-                        (long long)position, Py_TYPE(row)->tp_name);
-}
-
-enum { BY_POSITION = 1, BY_NAME = 2 };
-
-/* Adds to `kinds` the way in which the row gives its values. Only a Struct relates the two. */
-static int append_row(tf_py_builder *builder, PyObject *row, int *kinds) {
-    PyObject *record = as_record(row, builder->length);
-    if (!record)
-        return -1;
-    *kinds |= record == Py_None ? 0 : PyTuple_Check(record) ? BY_POSITION : BY_NAME;
-    int status = -1;
-    if (builder->inferring && *kinds == (BY_POSITION | BY_NAME))
-        PyErr_Format(PyExc_TypeError,
-                     "row %lld: some rows have names and some do not; make them all dicts or all "
-                     "tuples, or pass a Struct as dtype",
-                     (long long)builder->length);
-    else
-        status = tf_py_builder_append(builder, record);
-    Py_DECREF(record);
-    return status;
-}
-
 static tf_py_table *read_rows(PyObject *rows, const frame_options *options) {
-    Py_ssize_t expected = PyObject_LengthHint(rows, 0);
-    PyObject *iterator = expected < 0 ? NULL : PyObject_GetIter(rows);
-    if (!iterator)
-        return NULL;
-    tf_py_builder builder;
-    bool typed = is_struct(options->type);
-    int kinds = 0, status = tf_py_builder_init(&builder, typed ? options->type : NULL, expected);
-    builder.field_type = typed ? NULL : options->type;
-    while (status == 0) {
-        PyObject *row = PyIter_Next(iterator);
-        if (!row)
-            break;
-        status = append_row(&builder, row, &kinds);
-        Py_DECREF(row);
-        if (status == 0)
-            status = tf_py_signals_handle_at(builder.length);
-    }
-    Py_DECREF(iterator);
-    tf_column *column = status < 0 || PyErr_Occurred() ? NULL : tf_py_builder_finish(&builder);
-    tf_py_builder_clear(&builder);
+    bool by_position = false;
+    tf_column *column = tf_py_records_from(
+        rows, options->type, options->selecting ? options->names : NULL, &by_position);
     if (!column)
         return NULL;
     tf_py_table *table = is_struct(column->type) ? tf_py_table_from_struct(column)
                                                  : null_table(column->length, options->names);
     tf_column_release(column);
-    return conform(table, kinds != BY_NAME, options);
+    return conform(table, by_position, options);
 }
 
 /* A matrix or a tensor: its adapter has numbered its columns. */
 static bool is_nameless(PyObject *data) {
     if (PyArray_Check(data))
         return !PyDataType_HASFIELDS(PyArray_DESCR((PyArrayObject *)data));
-    PyObject *class = (PyObject *)Py_TYPE(data);
-    return !PyObject_HasAttrString(class, "__arrow_c_stream__") &&
-           !PyObject_HasAttrString(class, "__arrow_c_array__");
+    return PyObject_HasAttrString(data, "__dlpack__") &&
+           !PyObject_HasAttrString(data, "__arrow_c_stream__") &&
+           !PyObject_HasAttrString(data, "__arrow_c_array__");
 }
 
 static tf_py_table *read_table(PyObject *data, const frame_options *options) {
@@ -214,7 +160,7 @@ static tf_py_table *read_table(PyObject *data, const frame_options *options) {
     if (data == Py_None)
         return conform(null_table(0, options->names), true, options);
     if (Py_IS_TYPE(data, tf_py_frame_type))
-        return conform((tf_py_table *)Py_NewRef(((tf_py_frame *)data)->table), false, options);
+        return conform(tf_py_frame_hold(data), false, options);
     if (Py_IS_TYPE(data, tf_py_column_type)) {
         const tf_column *column = ((tf_py_column *)data)->column;
         return is_struct(column->type) ? conform(tf_py_table_from_struct(column), false, options)
@@ -226,8 +172,7 @@ static tf_py_table *read_table(PyObject *data, const frame_options *options) {
         return NULL;
     tf_py_table *table = NULL;
     if (frame != Py_None)
-        table = conform((tf_py_table *)Py_NewRef(((tf_py_frame *)frame)->table), is_nameless(data),
-                        options);
+        table = conform(tf_py_frame_hold(frame), is_nameless(data), options);
     else if (tf_py_is_sequence(data))
         table = read_rows(data, options);
     else

@@ -8,7 +8,7 @@ static PyObject *frame_parts(PyObject *Py_UNUSED(module), PyObject *frame) {
     if (!Py_IS_TYPE(frame, tf_py_frame_type))
         return PyErr_Format(PyExc_TypeError, "expected a DataFrame, not %s",
                             Py_TYPE(frame)->tp_name);
-    tf_py_table *table = (tf_py_table *)Py_NewRef(((tf_py_frame *)frame)->table);
+    tf_py_table *table = tf_py_frame_hold(frame);
     PyObject *columns = PyDict_New(), *parts = NULL;
     for (Py_ssize_t i = 0; columns && i < Py_SIZE(table); i++) {
         PyObject *column = tf_py_column_wrap(tf_column_retain(table->columns[i]));

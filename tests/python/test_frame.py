@@ -83,6 +83,28 @@ def test_columns_names_what_has_no_names_and_chooses_among_what_has():
         assert ta.DataFrame(data, columns=["c", "a"]).to_pylist() == [(3, 1)]
 
 
+@pytest.mark.parametrize("dtype", [None, dt.int8, dt.Struct([("b", dt.int8), ("a", dt.int8)])])
+@pytest.mark.parametrize("kind", [dict, OrderedDict, pd.Series])
+def test_values_that_columns_leaves_out_need_fit_no_type(dtype, kind):
+    rows = [kind({"a": 1, "odd": "text", "b": 2}), None, kind({"odd": object(), "b": 4})]
+    frame = ta.DataFrame(rows, dtype, columns=["b", "a"])
+    assert frame.to_pylist() == [(2, 1), (None, None), (4, None)]
+    survives_failed_allocations(lambda: ta.DataFrame(rows, dtype, columns=["b", "a"]))
+    again = ta.DataFrame(list(frame.assign(s="text")), dtype, columns=["b", "a"])
+    assert again.to_pydict() == frame.to_pydict()
+
+
+def test_a_table_has_names_though_its_class_is_no_arrow_exporter(monkeypatch):
+    class Proxy:
+        def __getattr__(self, name):
+            return getattr(table, name)
+
+    table = ta.DataFrame({"a": [1], "b": [2]}).to_arrow()
+    monkeypatch.delattr(pd.DataFrame, "__arrow_c_stream__")  # as before pandas 2.2
+    for data in Proxy(), pd.DataFrame({"a": [1], "b": [2]}):
+        assert ta.DataFrame(data, columns=["b", "a"]).to_pydict() == {"b": [2], "a": [1]}
+
+
 def test_series_as_rows_go_by_their_labels():
     rows = [pd.Series({"a": 1, "b": 2}), pd.Series({"b": 4, "a": 3})]
     assert ta.DataFrame(rows).to_pydict() == {"a": [1, 3], "b": [2, 4]}
@@ -118,6 +140,8 @@ def test_frames_without_rows_or_columns():
         (ROWS, {"columns": {"a", "b"}}, TypeError, "a list of column names"),
         (ROWS, {"columns": ["a", "b"], "dtype": NARROW}, ValueError, "but dtype has the fields"),
         (SCORES, {"columns": ["Maths"]}, KeyError, "did you mean 'Math'?"),
+        ([{"Math": 1}], {"columns": ["Maths"]}, KeyError, "did you mean 'Math'?"),
+        ([{"a": 1}, {"a": "x"}], {"columns": ["a"]}, TypeError, "row 1, at ['a']: 'x'"),
         ({**SCORES, "x": []}, {"dtype": NARROW}, ValueError, "no field for column 'x'"),
         (SCORES, {"dtype": "int8"}, TypeError, "from torchframe.dtypes"),
         (SCORES, {"index": [1]}, ValueError, "1 labels, but there are 4 rows"),
@@ -323,6 +347,7 @@ def test_nothing_leaks():
             lambda: ta.Column([[2**64]]),
             lambda: ta.Column([record], wanted),
             lambda: ta.DataFrame(data, index=[text]),
+            lambda: ta.DataFrame([record], columns=[name, text]),
             lambda: df.loc[record],
             lambda: df.reset_index(name=name),
         ):
