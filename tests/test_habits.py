@@ -9,6 +9,7 @@ import pytest
 
 import torchframe as ta
 from torchframe import _habits, me
+from torchframe._windows.groups import GroupWindows
 
 df = ta.DataFrame({"n": [1, None], "s": ["a b", "c"], "day": [date(2024, 1, 1)] * 2})
 OWNERS = {
@@ -17,6 +18,8 @@ OWNERS = {
     "GroupBy": df.groupby("s"),
     "StringMethods": df["s"].str,
     "DateMethods": df["day"].dt,
+    "Stream": ta.stream(df),
+    "StreamGroupBy": ta.stream(df).groupby("s"),
     "torchframe": ta,
 }
 
@@ -48,12 +51,34 @@ def test_every_hint_is_for_a_name_that_is_absent(kind):
         ("df.groupby('s').nlargest(1)", "ascending=False"),
         ("df['s'].str.get_dummies()", "split('|')"),
         ("ta.to_timedelta(df['n'])", "for integers"),
+        ("ta.stream(df).sort('n')", "collect() the stream first"),
+        ("ta.stream(df).groupby('s').transform('n', 'sum')", "join() that frame"),
+        ("ta.stream(df).nonsense", "'Stream' object has no attribute 'nonsense'"),
         ("df.nonsense", "has no attribute 'nonsense'"),
     ],
 )
 def test_advice(habit, advice):
     with pytest.raises((AttributeError, TypeError, ValueError), match=re.escape(advice)):
         eval(habit, {"df": df, "me": me, "np": np, "ta": ta})
+
+
+@pytest.mark.parametrize("kind", ["Stream", "StreamGroupBy"])
+def test_a_stream_refuses_every_window_with_advice_that_runs(kind):
+    for name in (name for name in vars(GroupWindows) if not name.startswith("_")):
+        with pytest.raises(AttributeError, match="needs all rows at once") as caught:
+            getattr(OWNERS[kind], name)
+        advice = re.search("; write (.*), or use map_batches", str(caught.value))[1]
+        advice = advice.replace("groupby(...)", "groupby('s')").replace("['a']", "['n']")
+        advice = advice.replace("rolling(...)", "rolling(2).sum()").replace("...", "")
+        assert len(eval(advice, {"stream": ta.stream(df)})) == len(df)
+
+
+def test_an_attribute_error_of_a_streams_source_arrives_as_it_is():
+    def frames():
+        yield df.nonsense
+
+    with pytest.raises(AttributeError, match="'nonsense'"):
+        _ = ta.stream(frames()).columns
 
 
 def test_the_accessors_of_an_expression():

@@ -1,6 +1,8 @@
-"""What to write instead of the attributes that users bring with them from pandas."""
+"""What to write instead of the names that users bring with them from pandas, or from a frame."""
 
 from typing import Any
+
+from torchframe._core import DataFrame
 
 __all__ = ["hint_for", "raise_hint"]
 
@@ -107,18 +109,42 @@ _PACKAGE = {
     "read_feather": "use ta.read_ipc",
     "read_excel read_json read_sql": "read it with pandas, and call ta.from_pandas",
 }
+_WINDOWS = "bfill cummax cummin cumsum diff ffill rank rolling shift"
+_NEEDS_ALL = "it needs all rows at once, and a stream has one batch at a time; "
+_OR_BY_BATCH = ", or use map_batches() if each batch on its own is what you mean"
+_STREAM = {
+    _WINDOWS: _NEEDS_ALL + "write stream.collect()['a'].{name}(...)" + _OR_BY_BATCH,
+    "cumcount": _NEEDS_ALL + "write stream.collect().groupby(...).cumcount()" + _OR_BY_BATCH,
+    "dropna": _EITHER["dropna"],
+    "fillna": _EITHER["fillna"],
+    "merge": _FRAME["merge"],
+    "query": "use where(), as in stream.where(me['a'] > 1)",
+    "apply map": "use assign() with ta.rowwise(fn), or map_batches()",
+    "head": "next(iter(stream)) gives the first batch",
+}
+_STREAM_GROUPS = {
+    _WINDOWS: _NEEDS_ALL + "write stream.collect().groupby(...)['a'].{name}(...)" + _OR_BY_BATCH,
+    "cumcount": _STREAM["cumcount"],
+    "transform": _NEEDS_ALL + "agg() first, and join() that frame to the stream",
+    "aggregate": _GROUPS["aggregate"],
+}
 _HINTS = {
     "DataFrame": _EITHER | _FRAME,
     "Column": _EITHER | _COLUMN,
     "GroupBy": _GROUPS,
     "StringMethods": _TEXTS,
     "DateMethods": _DATES,
+    "Stream": _STREAM,
+    "StreamGroupBy": _STREAM_GROUPS,
     "torchframe": _PACKAGE,
 }
-_BY_NAME = {
-    kind: {name: hint for names, hint in hints.items() for name in names.split()}
-    for kind, hints in _HINTS.items()
-}
+
+
+def _by_name(hints: dict[str, str]) -> dict[str, str]:
+    return {name: hint for names, hint in hints.items() for name in names.split()}
+
+
+_BY_NAME = {kind: _by_name(hints) for kind, hints in _HINTS.items()}
 
 
 def hint_for(kind: str, name: str, instance: Any = None) -> str:
@@ -127,6 +153,8 @@ def hint_for(kind: str, name: str, instance: Any = None) -> str:
     if frame is not None and name in frame:
         return f"; a column is chosen with brackets, as in [{name!r}]"
     hint = _BY_NAME.get(kind, {}).get(name)
+    if not hint and kind == "Stream" and name in vars(DataFrame) and not name.startswith("_"):
+        hint = "a frame has it, so collect() the stream first" + _OR_BY_BATCH
     return f"; {hint.format(name=name)}" if hint else ""
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, final
 from torchframe import dtypes as dt
 from torchframe._arguments import as_flag
 from torchframe._core import Column, DataFrame
+from torchframe._methods import with_hints
 from torchframe._relations.grouping import Reduction, name_reductions, spell_out
 from torchframe._relations.keys import listed_names
 from torchframe._relations.reductions import ask
@@ -67,6 +68,7 @@ def _spread(how: str) -> _Method:
 
 
 @final
+@with_hints
 class StreamGroupBy:
     """What `Stream.groupby` returns. Each reduction runs the stream, and gives a frame."""
 

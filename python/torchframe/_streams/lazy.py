@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import methodcaller
-from typing import Any, Literal, final
+from typing import TYPE_CHECKING, Any, Literal, final
 
 from torchframe import dtypes as dt
 from torchframe._arguments import as_dtype, as_flag, as_whole, misfit
@@ -101,6 +101,13 @@ class Stream:
 
     def __repr__(self) -> str:
         return "<Stream>" if self._names is None else f"<Stream of columns {self._names}>"
+
+    if not TYPE_CHECKING:  # or any attribute would pass
+        # Not with_hints, which runs a failed property again: `columns` may have used up a source.
+        def __getattribute__(self, name: str) -> Any:
+            if not name.startswith("_") and name not in vars(Stream):
+                import_part("_habits").raise_hint(self, name)
+            return object.__getattribute__(self, name)
 
     @property
     def columns(self) -> list[str]:
