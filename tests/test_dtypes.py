@@ -1,6 +1,7 @@
 import copy
 import itertools
 import pickle
+import re
 
 import pytest
 
@@ -21,8 +22,33 @@ def test_a_type_survives_repr_pickle_and_a_column(dtype):
 def test_types_differ():
     near = [dt.Timestamp("us"), dt.Timestamp("us", "UTC"), dt.Duration("ns"), dt.Carried("d:38,2")]
     near += [dt.List(dt.int8), dt.Struct([("item", dt.int8)]), dt.Struct([("item\0", dt.int8)])]
-    assert all(a != b for a, b in itertools.combinations([*DTYPES, *near, "int8"], 2))
+    assert all(a != b for a, b in itertools.combinations([*DTYPES, *near, "auto"], 2))
     assert len({dt.Carried("d:9,2"), dt.Carried("d:9,2,128")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("comparison", "result", "advice"),
+    [
+        ('dtype == "string"', False, "dtype == dt.string"),
+        ('"object" != dtype', True, "dtype == dt.string"),
+        ('dtype in ["Int64"]', False, "dtype == dt.int64"),
+        ('dtype == "datetime64[ns, UTC]"', False, "isinstance(dtype, dt.Timestamp)"),
+        ('dt.List(dtype) == "List(string)"', False, "isinstance(dtype, dt.List)"),
+    ],
+)
+def test_a_type_is_not_its_name_and_says_so(comparison, result, advice):
+    with pytest.warns(UserWarning, match=re.escape(f"write {advice},")) as caught:
+        assert eval(comparison, {"dtype": dt.string, "dt": dt}) is result
+    assert [warning.filename for warning in caught] == ["<string>"]
+    with pytest.raises(UserWarning):  # the tests make warnings errors
+        eval(comparison, {"dtype": dt.string, "dt": dt})
+
+
+def test_lookups_and_our_own_checks_do_not_warn():
+    names = {"": 0, **{repr(dtype): 0 for dtype in DTYPES}}  # "" hashes as dt.null does
+    assert not any(dtype in names for dtype in [*DTYPES, dt.null])
+    with pytest.raises(TypeError, match="must be torchframe's float32"):
+        ta.functional.standardize(ta.Column([1.0]), dtype="float32")
 
 
 def test_attributes():

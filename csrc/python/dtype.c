@@ -59,9 +59,17 @@ static void dtype_dealloc(PyObject *self) {
 }
 
 static PyObject *dtype_compare(PyObject *self, PyObject *other, int op) {
-    if ((op != Py_EQ && op != Py_NE) || !PyObject_TypeCheck(other, dtype_type))
+    if (op != Py_EQ && op != Py_NE)
         Py_RETURN_NOTIMPLEMENTED;
-    return PyBool_FromLong(tf_type_equal(type_of(self), type_of(other)) == (op == Py_EQ));
+    if (PyObject_TypeCheck(other, dtype_type))
+        return PyBool_FromLong(tf_type_equal(type_of(self), type_of(other)) == (op == Py_EQ));
+    if (PyUnicode_Check(other)) {
+        PyObject *warned = tf_py_call("_habits", "warn_of_type_name", "(O)", other);
+        if (!warned)
+            return NULL;
+        Py_DECREF(warned);
+    }
+    Py_RETURN_NOTIMPLEMENTED;
 }
 
 static size_t hash_type(const tf_type *type) {

@@ -1,10 +1,12 @@
 """What to write instead of the names that users bring with them from pandas, or from a frame."""
 
+import sys
+import warnings
 from typing import Any
 
 from torchframe._core import DataFrame
 
-__all__ = ["hint_for", "raise_hint"]
+__all__ = ["hint_for", "raise_hint", "warn_of_type_name"]
 
 # For each kind of object, from pandas' names to what follows "has no attribute 'name'; ".
 _EITHER = {
@@ -138,6 +140,22 @@ _HINTS = {
     "StreamGroupBy": _STREAM_GROUPS,
     "torchframe": _PACKAGE,
 }
+# From a type's name in NumPy or pandas, in lower case and without its [...], to what to test.
+_TYPES = {
+    "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64": "dtype == dt.{name}",
+    "binary boolean date null string": "dtype == dt.{name}",
+    "str object o category utf8 large_string": "dtype == dt.string",
+    "bool": "dtype == dt.boolean",
+    "int": "dtype == dt.int64",
+    "float double": "dtype == dt.float64",
+    "bytes": "dtype == dt.binary",
+    "date32": "dtype == dt.date",
+    "datetime datetime64 timestamp": "isinstance(dtype, dt.Timestamp)",
+    "timedelta timedelta64 duration": "isinstance(dtype, dt.Duration)",
+    "list": "isinstance(dtype, dt.List)",
+    "map": "isinstance(dtype, dt.Map)",
+    "struct": "isinstance(dtype, dt.Struct)",
+}
 
 
 def _by_name(hints: dict[str, str]) -> dict[str, str]:
@@ -145,6 +163,7 @@ def _by_name(hints: dict[str, str]) -> dict[str, str]:
 
 
 _BY_NAME = {kind: _by_name(hints) for kind, hints in _HINTS.items()}
+_TYPE_TESTS = _by_name(_TYPES)
 
 
 def hint_for(kind: str, name: str, instance: Any = None) -> str:
@@ -163,3 +182,20 @@ def raise_hint(instance: object, name: str) -> None:
     kind = instance.__class__.__name__
     if kind in _HINTS and (hint := hint_for(kind, name, instance)):
         raise AttributeError(f"{kind} has no attribute {name!r}{hint}", name=name)
+
+
+def warn_of_type_name(text: str) -> None:
+    """Called when a type is compared with a string, which it cannot equal as they hash apart.
+
+    Other strings, such as a default of "auto", are fair to compare with. So is any string in our
+    own checks of arguments, which go on to refuse it.
+    """
+    name = text.partition("[")[0].partition("(")[0].lower()
+    caller = sys._getframe().f_back
+    is_ours = caller and str(caller.f_globals.get("__name__")).startswith("torchframe.")
+    if name in _TYPE_TESTS and not is_ours:
+        warnings.warn(
+            f"a torchframe type never equals a string such as {text!r}; write "
+            f"{_TYPE_TESTS[name].format(name=name)}, after `from torchframe import dtypes as dt`",
+            stacklevel=2,
+        )
