@@ -3,6 +3,7 @@
 import pytest
 
 import torchframe as ta
+from torchframe import me
 from torchframe.functional import one_hot
 
 
@@ -28,3 +29,21 @@ def test_no_categories_keep_the_rows():
 def test_lists_are_refused():
     with pytest.raises(TypeError, match="explode"):
         one_hot(ta.Column([["a"]]))
+
+
+def test_in_an_expression():
+    df = ta.DataFrame({"x": ["b", None, "a"], "n": [0, 1, 2]})
+    known = one_hot(me["x"], iter(["a", "z"]), prefix="x")
+    for _ in range(2):
+        found = df.select(whole=known, a=known["x_a"]).to_pydict()
+        assert found["a"] == [False, False, True]
+        assert found["whole"] == [{"x_a": a, "x_z": False} for a in found["a"]]
+    assert df.where(one_hot(me["x"])["b"])["n"].to_pylist() == [0]
+    # A branch does not narrow the column's own vocabulary.
+    branch = ta.if_else(me["n"] > 0, one_hot(me["x"])["b"], None)
+    assert df.select(b=branch)["b"].to_pylist() == [None, False, False]
+
+
+def test_a_stream_does_not_learn_the_vocabulary_from_each_batch():
+    with pytest.raises(TypeError, match="needs all rows"):
+        ta.stream({"x": ["a", "b"]}).assign(hot=one_hot(me["x"]))

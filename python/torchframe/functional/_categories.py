@@ -50,6 +50,7 @@ def encode(column: Column, vocabulary: Any = None, *, unknown: int | None = None
     return on_items(column, codes_of)
 
 
+@deferrable(by_row=False)
 def one_hot(column: Column, vocabulary: Any = None, *, prefix: str | None = None) -> DataFrame:
     """A boolean column for each entry of `vocabulary`, named `prefix_entry` or after it alone.
 
