@@ -1,8 +1,11 @@
 """More text in a column than 32-bit offsets reach."""
 
+import pytest
+
 import torchframe as ta
 
 
+@pytest.mark.large
 def test_keys_and_results_past_2_gib():
     filler = ["b" * 2**21, "a" * 2**21]
     lookup = ta.DataFrame({"k": range(4), "text": [*filler, "z", None]})

@@ -1,9 +1,12 @@
 """More text in a column than 32-bit offsets reach."""
 
+import pytest
+
 import torchframe as ta
 from torchframe import functional
 
 
+@pytest.mark.large
 def test_rows_past_2_gib():
     filler, last = ta.Column(["x" * 2**24]), ta.Column(["佐藤", None, "user_123456"])
     column = ta.concat([filler] * 2**7 + [last])
