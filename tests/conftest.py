@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import pytest
 
 from support.allocation import freeze_heap
+from support.browser import PROGRAM, Browser
 from torchframe import _core
 
 # The tests that cannot even be imported without an optional package.
@@ -56,3 +57,12 @@ def threads(request):
     _core.set_num_threads(request.param)
     yield request.param
     _core.set_num_threads(before)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if PROGRAM is None:
+        pytest.skip("no Chromium on PATH")
+    browser = Browser(tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.close()

@@ -12,7 +12,6 @@ import sys
 import pytest
 
 import torchframe as ta
-from support.browser import PROGRAM, Browser
 from support.notebook import run_notebook
 
 NUMBERS = ta.Column(list(range(100)))
@@ -143,15 +142,6 @@ def test_in_a_notebook(tmp_path):
     _, [output] = run_notebook([cell, "ta.Column([1]).explain(f)"], tmp_path)
     assert ">    3      return print(x)" in output["data"]["text/plain"]
     assert "return print(x)" in re.sub("<.*?>", "", output["data"]["text/html"])
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if PROGRAM is None:
-        pytest.skip("no Chromium on PATH")
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 ROWS = "body > div > div + div > div"

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import torchframe as ta
+from support.arrays import unaligned
 from support.arrow_structs import Array, Chunks, Node, Release, Schema, Stream
 from torchframe import _core
 
@@ -54,10 +55,6 @@ def cycle():
     node = nested(1)
     node.schema.children[0] = ctypes.addressof(node.schema)
     return node
-
-
-def unaligned(array):
-    return np.frombuffer(b"\0" + array.tobytes(), np.uint8)[1:]
 
 
 def pair():

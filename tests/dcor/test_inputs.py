@@ -11,23 +11,13 @@ import pyarrow as pa
 import pytest
 
 import torchframe as ta
+from support.arrays import Tensor, unaligned
 
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.integers(0, 100, (70, 3)).astype(np.float64)
 VECTOR = POINTS[:, 0].copy()
 Y = (VECTOR - 50) ** 2 + RANDOM.normal(size=70)
 ALL = [ta.dcor, ta.dcov, ta.bcdcor, ta.bcdcov, ta.dcor_test]
-
-
-class Tensor:
-    def __init__(self, values):
-        self.values = values
-
-    def __dlpack__(self, **options):
-        return self.values.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.values.__dlpack_device__()
 
 
 class Wrapper:
@@ -42,10 +32,6 @@ def read_only(values):
     values = values.copy()
     values.flags.writeable = False
     return values
-
-
-def unaligned(values):
-    return np.frombuffer(b"\0" + values.tobytes(), values.dtype, offset=1).reshape(values.shape)
 
 
 ARRAYS = {

@@ -9,6 +9,7 @@ import pytest
 
 import torchframe as ta
 from support.allocation import survives_failed_allocations
+from support.arrays import Tensor, unaligned
 from support.arrow_samples import INTEGERS, NATIVE
 from torchframe import _exchange
 from torchframe import dtypes as dt
@@ -16,27 +17,10 @@ from torchframe import dtypes as dt
 NUMBERS = ["bool", *INTEGERS, "float16", "float32", "float64"]
 
 
-def unaligned(array):
-    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
-
-
 def layouts(array):
     swapped = array.astype(array.dtype.newbyteorder())
     repeated = np.broadcast_to(array[1], 9)
     return [array, array[:0], array[3::2], array[::-1], swapped, unaligned(array), repeated]
-
-
-class Tensor:
-    """Speaks DLPack and nothing else."""
-
-    def __init__(self, source, **options):
-        self.source, self.options = source, options
-
-    def __dlpack__(self, **options):
-        return self.source.__dlpack__(**options, **self.options)
-
-    def __dlpack_device__(self):
-        return self.source.__dlpack_device__()
 
 
 @pytest.mark.parametrize("copy", [True, False])

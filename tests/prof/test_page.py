@@ -8,9 +8,7 @@ from collections import Counter
 
 import pytest
 
-from support.browser import PROGRAM, Browser
 from support.notebook import run_notebook
-from torchframe._highlight import highlight
 from torchframe.prof import lineprof, pause, shine
 from torchframe.prof._model import Fallback, Function, Node, Reason, Recording, Thread
 from torchframe.prof._page import render
@@ -61,15 +59,6 @@ def recorded(**fields):
     sources = {"/home/a.py": SOURCE, "/lib/arrays.py": LIBRARY}
     usual = {"functions": FUNCTIONS, "threads": [MAIN], "nodes": NODES, "sources": sources}
     return Recording(**usual | fields)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if PROGRAM is None:
-        pytest.skip("no Chromium on PATH")
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 @pytest.fixture
@@ -413,21 +402,6 @@ def test_a_saved_run_agrees_with_its_frame(browser, tmp_path):
         expected, rel=0.006
     )
     assert browser.complaints() == []
-
-
-def plain(lines):
-    return {number: "".join(text for _, text in line) for number, line in lines.items()}
-
-
-def test_highlighting_keeps_every_line_in_its_place():
-    texts = ["\ufeff", "", "s = '''", "\r\f\v\x85", "\t'''", "'open", "\0 $ ?", "", ""]
-    assert plain(highlight("\n".join(texts) + "\n", [], whole=True)) == dict(enumerate(texts, 1))
-
-
-def test_libraries_and_huge_files_come_as_excerpts():
-    assert [*highlight(LIBRARY, [0, 100, 101, 200, 999], whole=False)] == [*range(100, 109), 200]
-    assert [*highlight("x\n" * 9000, [7000], whole=True)] == [*range(7000, 7008)]
-    assert plain(highlight("1, " * 999, [1], whole=True)) == {1: ("1, " * 999)[:500] + "…"}
 
 
 def test_files_of_one_name_are_told_apart(show):

@@ -1,6 +1,5 @@
 """Headless Chromium, driven by the DevTools protocol over a pair of pipes. No socket is opened."""
 
-import base64
 import json
 import os
 import select
@@ -157,10 +156,6 @@ class Browser:
             [...list.options].find(e => e.text.startsWith({json.dumps(text)})).selected = true;
             list.dispatchEvent(new Event("change"));
         }}""")
-
-    def screenshot(self):
-        self.settle()
-        return base64.b64decode(self.send("Page.captureScreenshot")["data"])
 
     def requests(self):
         """Since the page was opened."""
