@@ -1,8 +1,12 @@
-"""What to write instead of the attributes that users bring with them from pandas."""
+"""What to write instead of the names that users bring with them from pandas, or from a frame."""
 
+import sys
+import warnings
 from typing import Any
 
-__all__ = ["hint_for", "raise_hint"]
+from torchframe._core import DataFrame
+
+__all__ = ["hint_for", "raise_hint", "warn_of_type_name"]
 
 # For each kind of object, from pandas' names to what follows "has no attribute 'name'; ".
 _EITHER = {
@@ -107,18 +111,59 @@ _PACKAGE = {
     "read_feather": "use ta.read_ipc",
     "read_excel read_json read_sql": "read it with pandas, and call ta.from_pandas",
 }
+_WINDOWS = "bfill cummax cummin cumsum diff ffill rank rolling shift"
+_NEEDS_ALL = "it needs all rows at once, and a stream has one batch at a time; "
+_OR_BY_BATCH = ", or use map_batches() if each batch on its own is what you mean"
+_STREAM = {
+    _WINDOWS: _NEEDS_ALL + "write stream.collect()['a'].{name}(...)" + _OR_BY_BATCH,
+    "cumcount": _NEEDS_ALL + "write stream.collect().groupby(...).cumcount()" + _OR_BY_BATCH,
+    "dropna": _EITHER["dropna"],
+    "fillna": _EITHER["fillna"],
+    "merge": _FRAME["merge"],
+    "query": "use where(), as in stream.where(me['a'] > 1)",
+    "apply map": "use assign() with ta.rowwise(fn), or map_batches()",
+    "head": "next(iter(stream)) gives the first batch",
+}
+_STREAM_GROUPS = {
+    _WINDOWS: _NEEDS_ALL + "write stream.collect().groupby(...)['a'].{name}(...)" + _OR_BY_BATCH,
+    "cumcount": _STREAM["cumcount"],
+    "transform": _NEEDS_ALL + "agg() first, and join() that frame to the stream",
+    "aggregate": _GROUPS["aggregate"],
+}
 _HINTS = {
     "DataFrame": _EITHER | _FRAME,
     "Column": _EITHER | _COLUMN,
     "GroupBy": _GROUPS,
     "StringMethods": _TEXTS,
     "DateMethods": _DATES,
+    "Stream": _STREAM,
+    "StreamGroupBy": _STREAM_GROUPS,
     "torchframe": _PACKAGE,
 }
-_BY_NAME = {
-    kind: {name: hint for names, hint in hints.items() for name in names.split()}
-    for kind, hints in _HINTS.items()
+# From a type's name in NumPy or pandas, in lower case and without its [...], to what to test.
+_TYPES = {
+    "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64": "dtype == dt.{name}",
+    "binary boolean date null string": "dtype == dt.{name}",
+    "str object o category utf8 large_string": "dtype == dt.string",
+    "bool": "dtype == dt.boolean",
+    "int": "dtype == dt.int64",
+    "float double": "dtype == dt.float64",
+    "bytes": "dtype == dt.binary",
+    "date32": "dtype == dt.date",
+    "datetime datetime64 timestamp": "isinstance(dtype, dt.Timestamp)",
+    "timedelta timedelta64 duration": "isinstance(dtype, dt.Duration)",
+    "list": "isinstance(dtype, dt.List)",
+    "map": "isinstance(dtype, dt.Map)",
+    "struct": "isinstance(dtype, dt.Struct)",
 }
+
+
+def _by_name(hints: dict[str, str]) -> dict[str, str]:
+    return {name: hint for names, hint in hints.items() for name in names.split()}
+
+
+_BY_NAME = {kind: _by_name(hints) for kind, hints in _HINTS.items()}
+_TYPE_TESTS = _by_name(_TYPES)
 
 
 def hint_for(kind: str, name: str, instance: Any = None) -> str:
@@ -127,6 +172,8 @@ def hint_for(kind: str, name: str, instance: Any = None) -> str:
     if frame is not None and name in frame:
         return f"; a column is chosen with brackets, as in [{name!r}]"
     hint = _BY_NAME.get(kind, {}).get(name)
+    if not hint and kind == "Stream" and name in vars(DataFrame) and not name.startswith("_"):
+        hint = "a frame has it, so collect() the stream first" + _OR_BY_BATCH
     return f"; {hint.format(name=name)}" if hint else ""
 
 
@@ -135,3 +182,20 @@ def raise_hint(instance: object, name: str) -> None:
     kind = instance.__class__.__name__
     if kind in _HINTS and (hint := hint_for(kind, name, instance)):
         raise AttributeError(f"{kind} has no attribute {name!r}{hint}", name=name)
+
+
+def warn_of_type_name(text: str) -> None:
+    """Called when a type is compared with a string, which it cannot equal as they hash apart.
+
+    Other strings, such as a default of "auto", are fair to compare with. So is any string in our
+    own checks of arguments, which go on to refuse it.
+    """
+    name = text.partition("[")[0].partition("(")[0].lower()
+    caller = sys._getframe().f_back
+    is_ours = caller and str(caller.f_globals.get("__name__")).startswith("torchframe.")
+    if name in _TYPE_TESTS and not is_ours:
+        warnings.warn(
+            f"a torchframe type never equals a string such as {text!r}; write "
+            f"{_TYPE_TESTS[name].format(name=name)}, after `from torchframe import dtypes as dt`",
+            stacklevel=2,
+        )
