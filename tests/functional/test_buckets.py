@@ -114,6 +114,13 @@ def test_the_hash_of_every_length(simd):
     assert digest == "56f643014ef1a897e0f8e7f7852a0b185e9d3eadb4b422d592bb577452f30232"
 
 
+def test_the_hash_does_not_depend_on_the_sizes_beside_it(simd):
+    texts = [bytes(range(7, 7 + size)) for size in range(40)]
+    together = functional.hash_bucket(ta.Column(texts), 2**63 - 1).to_pylist()
+    for text, expected in zip(texts, together, strict=True):
+        assert set(functional.hash_bucket(ta.Column([text] * 9), 2**63 - 1)) == {expected}
+
+
 @pytest.mark.parametrize("name", ["null", "bool", *INTEGERS, "string"])
 def test_the_hash_is_that_of_the_bytes(name):
     def as_bytes(value):
