@@ -157,13 +157,14 @@ def _finish(built):
         (functional.standardize(me["y"]), "pass mean= and std="),
         (functional.scale_to_0_1(me["y"], min=0), "pass min= and max="),
         (functional.encode(me["city"]), "pass vocabulary="),
+        (functional.one_hot(me["city"]), "pass vocabulary="),
         (me["x"] + FRAME["x"], "needs all rows"),
         (me["x"] + [1] * 1000, "needs all rows"),
         (FRAME["x"], "not a Column"),
         (np.arange(1000), "not a ndarray"),
         (lambda row: 1, "ta.rowwise"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_a_batch_cannot_answer_is_refused(value, message):
     with pytest.raises(TypeError, match=message):
@@ -175,6 +176,7 @@ def test_steps_with_their_statistics_given():
         "a": functional.standardize(me["y"], mean=1, std=2),
         "b": functional.scale_to_0_1(me["x"], min=0, max=9),
         "c": functional.encode(me["city"], ["b", "a"]),
+        "h": functional.one_hot(me["city"], ["b", "a"]),
         "d": np.log1p(me["row"]),
         "e": me["city"].isin(["a"]),
         "f": me["city"].map(lambda city: city and [city]).fill_null([]),

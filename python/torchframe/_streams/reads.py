@@ -19,6 +19,7 @@ _USES_OF_A_LOCAL = {"clear_local", "load_local", "save_local", "store_local"}
 # These go by rows once they are given what they would otherwise learn from the whole column.
 _STATISTICS = {
     "encode": ["vocabulary"],
+    "one_hot": ["vocabulary"],
     "scale_to_0_1": ["min", "max"],
     "standardize": ["mean", "std"],
 }
