@@ -5,7 +5,7 @@
 #include "python/stand_ins.h"
 
 #include "column/merge.h"
-#include "vm/calculation.h"
+#include "vm/prepared.h"
 #include "vm/program.h"
 
 /* From a Column, the name of one in `table`, or (a Column of one row, a tf_operand_kind). */
@@ -31,10 +31,12 @@ static int read_operand(PyObject *given, tf_py_table *table, tf_operand *operand
     return -1;
 }
 
-/* `use` gets the calculation that (clauses, operands, a frame or None) describe. */
+static const char PREPARED[] = "torchframe.prepared"; /* the name of its capsule */
+
+/* `use` gets the calculation that (clauses, operands, a frame or None) describe, and any fourth. */
 static PyObject *with_calculation(PyObject *const *args, Py_ssize_t n_args,
-                                  PyObject *(*use)(const tf_calculation *)) {
-    if (n_args != 3 || !PyBytes_CheckExact(args[0]) || !PyTuple_CheckExact(args[1]) ||
+                                  PyObject *(*use)(const tf_calculation *, PyObject *)) {
+    if (n_args < 3 || n_args > 4 || !PyBytes_CheckExact(args[0]) || !PyTuple_CheckExact(args[1]) ||
         (args[2] != Py_None && !Py_IS_TYPE(args[2], tf_py_frame_type)))
         return PyErr_Format(PyExc_TypeError, "expected bytes, a tuple, and a frame or None");
     tf_error error;
@@ -51,20 +53,24 @@ static PyObject *with_calculation(PyObject *const *args, Py_ssize_t n_args,
     int status = 0;
     for (int32_t i = 0; status == 0 && i < work.n_operands; i++)
         status = read_operand(PyTuple_GET_ITEM(args[1], i), table, &operands[i]);
-    PyObject *result = status < 0 ? NULL : use(&work);
+    PyObject *result = status < 0 ? NULL : use(&work, n_args == 4 ? args[3] : NULL);
     Py_XDECREF(table);
     tf_free(operands);
     return result;
 }
 
-static PyObject *run(const tf_calculation *work) {
+static PyObject *run(const tf_calculation *work, PyObject *capsule) {
+    const tf_prepared *prepared = capsule ? PyCapsule_GetPointer(capsule, PREPARED) : NULL;
+    if (capsule && !prepared)
+        return NULL;
     int64_t rows = work->length;
     for (int32_t i = 0; i < work->n_operands; i++)
         rows = tf_max(rows, work->operands[i].column->length);
     tf_error error;
     tf_column *result = NULL;
     PyThreadState *state = tf_py_unlock(rows);
-    tf_status status = tf_calculate(work, &result, &error);
+    tf_status status = prepared ? tf_prepared_calculate(prepared, work, &result, &error)
+                                : tf_calculate(work, &result, &error);
     tf_py_relock(state);
     if (status != TF_OK)
         return tf_py_raise(&error);
@@ -73,6 +79,26 @@ static PyObject *run(const tf_calculation *work) {
 
 static PyObject *calculate(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n_args) {
     return with_calculation(args, n_args, run);
+}
+
+static void free_prepared(PyObject *capsule) {
+    tf_prepared_free(PyCapsule_GetPointer(capsule, PREPARED));
+}
+
+static PyObject *wrap_prepared(const tf_calculation *work, PyObject *Py_UNUSED(fourth)) {
+    tf_error error;
+    tf_prepared *prepared = NULL;
+    if (tf_prepare(work, &prepared, &error) != TF_OK)
+        return tf_py_raise(&error);
+    PyObject *capsule =
+        prepared ? PyCapsule_New(prepared, PREPARED, free_prepared) : Py_NewRef(Py_None);
+    if (!capsule)
+        tf_prepared_free(prepared);
+    return capsule;
+}
+
+static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t n_args) {
+    return with_calculation(args, n_args, wrap_prepared);
 }
 
 /* ---- For a GPU ---- */
@@ -99,10 +125,7 @@ static PyObject *describe_graph(const tf_calculation *work, const tf_expression 
             Py_CLEAR(inputs);
     }
     for (int32_t i = 0; inputs && i < e->n_inputs; i++) {
-        int32_t operand = 0;
-        while (work->operands[operand].column != e->inputs[i])
-            operand++;
-        PyObject *number = PyLong_FromLong(operand);
+        PyObject *number = PyLong_FromSsize_t(e->sources[i] - work->operands);
         if (!number || PyList_SetItem(inputs, i, number) < 0)
             Py_CLEAR(inputs);
     }
@@ -111,7 +134,7 @@ static PyObject *describe_graph(const tf_calculation *work, const tf_expression 
     return graph;
 }
 
-static PyObject *describe(const tf_calculation *work) {
+static PyObject *describe(const tf_calculation *work, PyObject *Py_UNUSED(fourth)) {
     tf_error error;
     tf_expression e;
     tf_term term;
@@ -153,8 +176,11 @@ static PyObject *count_runs(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ign
 
 static PyMethodDef functions[] = {
     {"calculate", TF_PY_METHOD(calculate), METH_FASTCALL,
-     "calculate(clauses, operands, frame, /)\n--\n\n"
+     "calculate(clauses, operands, frame, prepared=..., /)\n--\n\n"
      "See vm/calculation.h. None if the machine cannot move values of the types."},
+    {"prepare", TF_PY_METHOD(prepare), METH_FASTCALL,
+     "prepare(clauses, operands, frame, /)\n--\n\n"
+     "What speeds calculate on other frames, or None. See vm/prepared.h."},
     {"calculation_graph", TF_PY_METHOD(calculation_graph), METH_FASTCALL,
      "calculation_graph(clauses, operands, frame, /)\n--\n\n"
      "What calculate would run: the nodes, the operand behind each input, and the result's type.\n"

@@ -1,7 +1,6 @@
 #include "vm/expression.h"
 
 #include "vm/numbers.h"
-#include "vm/program.h"
 
 enum { MOST_NODES_A_TERM = 96 };
 
@@ -15,12 +14,13 @@ static tf_value add_leaf(tf_expression *e, tf_opcode op, int64_t immediate) {
     return add_node(e, (tf_node){.op = op, .immediate.scalar.i = immediate});
 }
 
-/* One block: | inputs | types | input types | */
+/* One block: | inputs | sources | types | input types | */
 tf_status tf_expression_init(tf_expression *e, int32_t n_terms, tf_error *error) {
     *e = (tf_expression){0};
-    e->inputs = (tf_column **)tf_alloc(n_terms, 2 * sizeof(void *) + sizeof(tf_type_id), error);
+    e->inputs = (tf_column **)tf_alloc(n_terms, 3 * sizeof(void *) + sizeof(tf_type_id), error);
     TF_TRY(e->inputs ? tf_expression_reserve(e, error) : TF_MEMORY_ERROR);
-    e->types = (const tf_type **)(e->inputs + n_terms);
+    e->sources = (const tf_operand **)(e->inputs + n_terms);
+    e->types = (const tf_type **)(e->sources + n_terms);
     e->input_types = (tf_type_id *)(e->types + n_terms);
     e->mask = add_leaf(e, TF_OP_CONST_BIT, 1);
     add_leaf(e, TF_OP_CONST_BIT, 0);
@@ -168,6 +168,7 @@ tf_term tf_expression_read(tf_expression *e, const tf_operand *operand) {
     }
     int input = e->n_inputs++;
     e->inputs[input] = column;
+    e->sources[input] = operand;
     e->input_types[input] = id;
     if (has_values)
         term.value = add_leaf(e, for_type(TF_OP_LOAD_BIT, id), input);
@@ -254,35 +255,58 @@ static tf_status run_program(tf_run run, int64_t length, int64_t *fault, tf_erro
     return status;
 }
 
+/* Without a type for its output, a program only looks for faults. */
+static tf_program *new_program(const tf_expression *e, const tf_type *type, tf_error *error) {
+    tf_graph graph = {e->nodes, e->n_nodes, e->input_types, e->n_inputs, &type, type != NULL, 0};
+    return tf_program_new(&graph, error);
+}
+
+tf_program *tf_expression_compile(tf_expression *e, tf_term term, tf_error *error) {
+    if (tf_expression_store(e, term, error) != TF_OK)
+        return NULL;
+    /* Sinks know only of strings, whose layout binaries share. */
+    return new_program(e, term.type->id == TF_BINARY ? tf_type_plain(TF_STRING) : term.type, error);
+}
+
+tf_column *tf_expression_launch(const tf_program *program, tf_column *const *inputs,
+                                const tf_type *type, int64_t length, int64_t *fault,
+                                tf_error *error) {
+    tf_column *result = tf_program_new_output(program, 0, length, error);
+    if (!result)
+        return NULL;
+    tf_run run = {.program = program, .inputs = inputs, .outputs = &result};
+    result = tf_column_or_release(result, run_program(run, length, fault, error));
+    if (result) {
+        tf_program_seal_output(result);
+        result->type = type;
+    }
+    return result;
+}
+
+static tf_status find_fault(const tf_expression *e, int64_t length, int64_t *fault,
+                            tf_error *error) {
+    if (!tf_expression_may_fault(e))
+        return TF_OK;
+    tf_program *program = new_program(e, NULL, error);
+    tf_run run = {.program = program, .inputs = e->inputs};
+    tf_status status = program ? run_program(run, length, fault, error) : error->status;
+    tf_program_free(program);
+    return status;
+}
+
 tf_column *tf_expression_run(tf_expression *e, tf_term term, int64_t length, int64_t *fault,
                              tf_error *error) {
     *fault = length;
-    bool is_input = term.operand && !tf_term_is_scalar(term);
-    bool stores = !is_input && term.value != TF_NO_VALUE;
-    tf_column *result = NULL;
-    if (stores) {
-        if (tf_expression_store(e, term, error) != TF_OK)
-            return NULL;
-    } else {
-        result = is_input ? tf_column_retain(term.operand->column)
-                          : tf_column_nulls(term.type, length, error);
-        if (!result || !tf_expression_may_fault(e))
-            return result;
+    if (tf_term_is_computed(term)) {
+        tf_program *program = tf_expression_compile(e, term, error);
+        tf_column *result =
+            program ? tf_expression_launch(program, e->inputs, term.type, length, fault, error)
+                    : NULL;
+        tf_program_free(program);
+        return result;
     }
-
-    /* Sinks know only of strings, whose layout binaries share. */
-    const tf_type *type = term.type->id == TF_BINARY ? tf_type_plain(TF_STRING) : term.type;
-    tf_graph graph = {e->nodes, e->n_nodes, e->input_types, e->n_inputs, &type, stores, 0};
-    tf_program *program = tf_program_new(&graph, error);
-    if (program && stores)
-        result = tf_program_new_output(program, 0, length, error);
-    tf_run run = {.program = program, .inputs = e->inputs, .outputs = &result};
-    tf_status status = program && result ? run_program(run, length, fault, error) : error->status;
-    tf_program_free(program);
-    result = tf_column_or_release(result, status);
-    if (result && stores) {
-        tf_program_seal_output(result);
-        result->type = term.type;
-    }
-    return result;
+    tf_column *result = term.operand && !tf_term_is_scalar(term)
+                            ? tf_column_retain(term.operand->column)
+                            : tf_column_nulls(term.type, length, error);
+    return result ? tf_column_or_release(result, find_fault(e, length, fault, error)) : NULL;
 }

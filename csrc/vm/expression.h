@@ -2,15 +2,16 @@
 #ifndef TF_VM_EXPRESSION_H
 #define TF_VM_EXPRESSION_H
 
-#include "vm/graph.h"
 #include "vm/operation.h"
+#include "vm/program.h"
 
 enum { TF_NO_VALUE = -1, TF_NO_ROWS = 1 /* node 1 is the CONST_BIT 0 */ };
 
 typedef struct {
     tf_node *nodes;
     int32_t n_nodes, capacity;
-    tf_column **inputs; /* borrowed */
+    tf_column **inputs;         /* borrowed */
+    const tf_operand **sources; /* of the inputs */
     tf_type_id *input_types;
     const tf_type **types; /* those made for terms, which the expression owns */
     int32_t n_inputs, n_types;
@@ -88,6 +89,11 @@ TF_INLINE bool tf_term_is_weak(tf_term term) {
     return term.operand && term.operand->kind >= TF_OPERAND_WEAK;
 }
 
+/* Whether its values must be stored, as they are neither a column's nor all null. */
+TF_INLINE bool tf_term_is_computed(tf_term term) {
+    return term.value != TF_NO_VALUE && (!term.operand || tf_term_is_scalar(term));
+}
+
 /* The operand must outlive the expression. */
 tf_term tf_expression_read(tf_expression *e, const tf_operand *operand);
 
@@ -109,5 +115,11 @@ tf_status tf_expression_store(tf_expression *e, tf_term term, tf_error *error);
  */
 tf_column *tf_expression_run(tf_expression *e, tf_term term, int64_t length, int64_t *fault,
                              tf_error *error);
+
+/* The two halves of that, for a computed term of `type`. The caller frees the program. */
+tf_program *tf_expression_compile(tf_expression *e, tf_term term, tf_error *error);
+tf_column *tf_expression_launch(const tf_program *program, tf_column *const *inputs,
+                                const tf_type *type, int64_t length, int64_t *fault,
+                                tf_error *error);
 
 #endif

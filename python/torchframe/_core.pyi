@@ -668,8 +668,12 @@ def calculate(
     clauses: bytes,
     operands: tuple[Column | tuple[Column, int] | str, ...],
     frame: DataFrame | None,
+    prepared: object = ...,
     /,
 ) -> Column | None: ...
+def prepare(
+    clauses: bytes, operands: tuple[Column | tuple[Column, int] | str, ...], frame: DataFrame, /
+) -> object: ...
 def calculation_graph(
     clauses: bytes, operands: tuple[Column | tuple[Column, int], ...], frame: None, /
 ) -> tuple[list[Any], list[int], DType] | int | None: ...

@@ -44,13 +44,19 @@ def import_torch() -> Any:
     return torch
 
 
+@cache
+def _by_torch_type() -> dict[object, dt.DType]:
+    torch = import_torch()
+    return {getattr(torch, name): dtype for name, dtype in _BY_NAME.items() if hasattr(torch, name)}
+
+
 # ---- Checks ----
 
 
 def as_number_type(dtype: object) -> dt.DType:
     """Our type for a torch.dtype, or for one of ours."""
     if isinstance(dtype, import_torch().dtype):
-        found = _BY_NAME.get(str(dtype).removeprefix("torch."))
+        found = _by_torch_type().get(dtype)
     elif isinstance(dtype, dt.DType):
         found = dtype
     else:

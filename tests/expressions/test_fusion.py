@@ -2,7 +2,7 @@
 
 import operator
 import pickle
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import reduce
 from random import Random
 
@@ -208,6 +208,37 @@ def test_a_plan_serves_frames_of_other_types():
         assert frame.select(x=tree)["x"].to_pylist() == [a, b]
     with pytest.raises(KeyError, match="no column 'b'"):
         frame[["a"]].select(x=tree)
+
+
+def test_a_kept_program_tells_apart_names_that_once_shared_a_column():
+    tree, same = me["a"] - 2 * me["b"], ta.Column([1, 2])
+    assert ta.DataFrame({"a": same, "b": same}).select(x=tree)["x"].to_pylist() == [-1, -2]
+    assert ta.DataFrame({"a": same, "b": [5, 6]}).select(x=tree)["x"].to_pylist() == [-9, -10]
+
+
+@pytest.mark.parametrize("first", range(7))
+def test_a_kept_program_serves_only_its_own_types_and_nulls(first):
+    noon = datetime(2021, 1, 1, 12, tzinfo=UTC)
+    columns = [
+        ta.Column([1, 2, 3]),
+        ta.Column([4, None]),
+        ta.Column([1, 2], dt.int8),
+        ta.Column([], dt.int64),
+        ta.Column([noon, None], dt.Timestamp("s", "UTC")),
+        ta.Column([noon, None], dt.Timestamp("ms", "Asia/Tokyo")),
+        ta.Column([b"x", None]),
+    ]
+    tree = ta.if_else(me["a"] == me["a"], me["a"], None)
+    for column in [columns[first], *columns]:
+        result = ta.DataFrame({"a": column}).select(x=tree)["x"]
+        assert (result.dtype, result.to_pylist()) == (column.dtype, column.to_pylist())
+
+
+def test_a_kept_program_names_the_row_that_fails():
+    tree = me["a"] * 2 + 1
+    assert ta.DataFrame({"a": [1]}).select(x=tree)["x"].to_pylist() == [3]
+    with pytest.raises(OverflowError, match=r"'\*' overflows int64 at row 1"):
+        ta.DataFrame({"a": [1, 2**62]}).select(x=tree)
 
 
 def test_an_array_in_a_tree_is_read_at_each_use():

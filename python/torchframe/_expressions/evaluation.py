@@ -21,7 +21,15 @@ from typing import Any
 import numpy as np
 
 from torchframe import dtypes as dt
-from torchframe._core import Column, DataFrame, blank_nulls, calculate, follow_recipe, merge
+from torchframe._core import (
+    Column,
+    DataFrame,
+    blank_nulls,
+    calculate,
+    follow_recipe,
+    merge,
+    prepare,
+)
 from torchframe._expressions import nested
 from torchframe._expressions.tree import Expression
 from torchframe._expressions.verbs import FIELD, FUSED, Verb
@@ -59,9 +67,11 @@ def evaluate(value: object, frame: DataFrame) -> Any:
     if type(result) is not _Clause:
         return result
     plan = result.plan()
+    column = calculate(*plan, frame)
     if walk.is_reusable:
-        value._plan = ((partial(calculate, *plan),),)
-    return calculate(*plan, frame)
+        step, prepared = partial(calculate, *plan), prepare(*plan, frame)
+        value._plan = ((step,) if prepared is None else (step, prepared),)
+    return column
 
 
 def _is_link(node: Expression) -> bool:

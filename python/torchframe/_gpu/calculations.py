@@ -73,6 +73,11 @@ def _rows_present(frame: Any, in_all: bool) -> Any:
 # ---- Recipes, which only save time on small batches ----
 
 
+@instead_of(_core.prepare)
+def _prepare(clauses: bytes, operands: tuple[Any, ...], frame: Any) -> None:
+    return None
+
+
 @instead_of(_core.follow_recipe)
 def _follow_recipe(recipe: object, frame: GpuFrame) -> None:
     return None
