@@ -1,7 +1,6 @@
 #include "column/arrow_decode.h"
 
-#include "base/pool.h"
-#include "column/concat.h"
+#include "base/lookout.h"
 #include "column/take.h"
 #include "column/validate.h"
 
@@ -97,69 +96,6 @@ tf_status tf_decode_list_views(tf_column *result, const int64_t *starts, const i
         result->children[0] = tf_column_take(items, positions, total, error);
     tf_buffer_release(buffer);
     return result->children[0] ? TF_OK : error->status;
-}
-
-enum { BLOCK_ROWS = 1 << 16 };
-
-/* Indices to positions. A null index gets the position just past the dictionary. */
-typedef struct {
-    const tf_column *indices;
-    int64_t n_values;
-    int64_t *positions;
-    atomic_bool failed;
-} lookup;
-
-/* The first row in [row, end) whose index is out of range, or `end`. */
-static int64_t look_up(const lookup *job, int64_t row, int64_t end) {
-    const void *values = tf_column_values(job->indices);
-    tf_type_id id = job->indices->type->id;
-    int64_t n_values = job->n_values, *positions = job->positions;
-    for (; row < end; row++) {
-        bool valid = tf_column_is_valid(job->indices, row);
-        int64_t index = tf_integer_at(values, id, row);
-        if (TF_UNLIKELY((uint64_t)index >= (uint64_t)n_values) && valid)
-            break;
-        positions[row] = valid ? index : n_values;
-    }
-    return row;
-}
-
-static void look_up_block(void *context, int64_t block) {
-    lookup *job = context;
-    int64_t end = tf_min((block + 1) * BLOCK_ROWS, job->indices->length);
-    if (look_up(job, block * BLOCK_ROWS, end) < end)
-        job->failed = true;
-}
-
-static tf_column *with_null_appended(const tf_column *column, tf_error *error) {
-    tf_column *parts[] = {(tf_column *)column, tf_column_nulls(column->type, 1, error)};
-    tf_column *result = parts[1] ? tf_column_concat(column->type, parts, 2, error) : NULL;
-    tf_column_release(parts[1]);
-    return result;
-}
-
-tf_column *tf_decode_dictionary(const tf_column *indices, const tf_column *values,
-                                tf_error *error) {
-    int64_t length = indices->length;
-    tf_buffer *positions = tf_buffer_new(length, 8, error);
-    if (!positions)
-        return NULL;
-    lookup job = {indices, values->length, tf_buffer_host(positions), false};
-    if (tf_pool_run(look_up_block, &job, tf_pieces(length, BLOCK_ROWS), error)) {
-        tf_buffer_release(positions);
-        return NULL;
-    }
-    tf_column *source = NULL;
-    if (job.failed)
-        tf_error_set(error, TF_VALUE_ERROR,
-                     "the index in row %lld is outside its dictionary of %lld values",
-                     (long long)look_up(&job, 0, length), (long long)values->length);
-    else
-        source = indices->null_count ? with_null_appended(values, error) : tf_column_retain(values);
-    tf_column *result = source ? tf_column_take(source, job.positions, length, error) : NULL;
-    tf_column_release(source);
-    tf_buffer_release(positions);
-    return result;
 }
 
 static tf_status expand_runs(const tf_column *ends, int64_t n_values, int64_t start, int64_t length,

@@ -142,3 +142,19 @@ def test_a_slice_of_a_map_with_too_many_entries_for_arrow():
 def test_a_sliced_struct_column_reads_as_a_table():
     structs = NATIVE["struct"].drop_null()
     assert pa.table(ta.from_arrow(structs)[3:LENGTH]).to_pylist() == structs[3:].to_pylist()
+
+
+@pytest.mark.parametrize("index_type", [pa.int8(), pa.int32(), pa.uint64()], ids=str)
+@pytest.mark.parametrize("last", ["", "x" * 33, "x" * 200, None], ids=["0", "33", "200", "null"])
+@pytest.mark.parametrize("null_share", [0, 0.3])
+def test_a_long_column_of_categories(threads, index_type, last, null_share):
+    random, length = np.random.default_rng(0), 140_000
+    indices = pa.array(random.integers(4, size=length), mask=random.random(length) < null_share)
+    words = pa.array(["unused", "", "é", "word", last])[1:]
+    coded = pa.DictionaryArray.from_arrays(indices.cast(index_type), words)[3:]
+    assert ta.from_arrow(coded).to_arrow().equals(coded.cast(pa.large_string()))
+
+
+def test_categories_survive_failed_allocations():
+    coded = pa.array(["a", None, "bc", "a"]).dictionary_encode()
+    survives_failed_allocations(lambda: ta.from_arrow(coded))

@@ -18,6 +18,7 @@ import torchframe as ta
 from support.arrow_samples import NATIVE
 from torchframe import dtypes as dt
 from torchframe._files import ipc, list_files, parquet, scan, write_parquet
+from torchframe._files.parquet_footer import Footer
 
 READERS = {"parquet": ta.read_parquet, "ipc": ta.read_ipc}
 PEOPLE = ta.DataFrame({"a.b": [1, None], "名": ["x", ""], "z": [0.5, 1.0]}, index=["佐藤", "田中"])
@@ -233,6 +234,34 @@ def test_what_parquet_refuses(tmp_path):
 def test_pyarrow_waits_for_the_first_use():
     code = "import sys, torchframe; assert 'pyarrow' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.binary()], ids=str)
+@pytest.mark.parametrize("group_rows", [9000, 50_000])
+def test_texts_are_the_same_however_they_are_read(tmp_path, threads, kind, group_rows):
+    rows, path = range(40_000), tmp_path / "texts.parquet"
+    columns = {
+        "free": pa.array([f"text {i}" if i % 5 else None for i in rows], kind),
+        "few": pa.array([["", "é", None, "x" * 40][i * i % 7 % 4] for i in rows], kind),
+        "a.b": pa.array([f"{i}" if 9000 <= i < 18_000 else "k" for i in rows], kind),
+        "a": pa.array([{"b": "nested"}] * len(rows)),
+        "none": pa.nulls(len(rows), kind),
+        "when": pa.array(rows, pa.timestamp("s")),
+    }
+    pq.write_table(pa.table(columns), path, row_group_size=group_rows)
+    expected = ta.DataFrame(pa.table(columns))
+    assert_same(ta.read_parquet(path), expected)
+    assert_same(ta.read_parquet(path, columns=["few", "free"]), expected[["few", "free"]])
+    assert_same(ta.read_parquet(path, columns=["free"]), expected[["free"]])
+    assert_same(ta.stream(path, batch_size=10_000).collect(), expected)
+
+
+def test_the_footer_tells_categories_from_free_texts(tmp_path):
+    rows = range(40_000)
+    table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})
+    pq.write_table(table, tmp_path / "t.parquet")
+    footer = Footer(pq.ParquetFile(tmp_path / "t.parquet"), table.column_names)
+    assert (footer.categories(), footer.free_texts()) == ([1], ["all"])
 
 
 @pytest.mark.parametrize("cells", [1, 70, 299])

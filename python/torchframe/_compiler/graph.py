@@ -173,7 +173,7 @@ class Graph:
     # ---- Masks ----
 
     def both(self, a: int, b: int) -> int:
-        return b if a == ALL else a if b == ALL or b == a else self._logic("BIT_AND", AND, a, b)
+        return b if a == ALL else a if b in (ALL, a) else self._logic("BIT_AND", AND, a, b)
 
     def either(self, a: int, b: int) -> int:
         return b if a == EMPTY else a if b == EMPTY else self._logic("BIT_OR", OR, a, b)
@@ -189,7 +189,7 @@ class Graph:
 
     def covers(self, a: int, b: int) -> bool:
         """Whether every row of `b` is one of `a`."""
-        if a == b or a == ALL:
+        if a in (b, ALL):
             return True
         return self.formulas.combine(AND_NOT, self.formula_of[b], self.formula_of[a]) == FALSE
 

@@ -4,6 +4,7 @@ import base64
 import itertools
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from torchframe._arguments import as_flag, as_whole
-from torchframe._core import DataFrame
+from torchframe._core import DataFrame, get_num_threads
 from torchframe._files.fields import Fields
+from torchframe._files.parquet_footer import Footer
 from torchframe._files.scans import Batches, Scan
 from torchframe._files.sources import PathName, Readable, Source, as_source, list_files
 from torchframe._files.targets import Writable, writing
@@ -27,6 +29,7 @@ _GROUP_ROWS = 1 << 17
 _GROUP_BYTES = 32 << 20
 _MOST_LOOSE_FRAMES = 32
 _CELLS_AT_ONCE = 1 << 24  # pyarrow does not answer to Ctrl-C within a call
+_TEXT_CELLS = 8  # what a text counts as, among those
 
 _COMPRESSIONS = None, "snappy", "zstd", "gzip", "brotli", "lz4"
 
@@ -54,16 +57,42 @@ def _read_file(source: Source, columns: Names | None) -> DataFrame:
         fields = Fields.of(file.schema_arrow, source.name).select(columns)
         if not fields.stored:
             return fields.frame({}, file.metadata.num_rows)
-        return fields.from_arrow(_in_seconds(_read_all(file, fields), _types_in_seconds(file)))
+        return fields.from_arrow(
+            _in_seconds(_read_all(source, file, fields), _types_in_seconds(file))
+        )
 
 
-def _read_all(file: Any, fields: Fields) -> Any:
-    cells, n_groups = file.metadata.num_rows * len(fields.stored), file.num_row_groups
-    if cells <= _CELLS_AT_ONCE:
-        return file.read(fields.stored)
-    groups, step = range(n_groups), max(1, n_groups * _CELLS_AT_ONCE // cells)
-    runs = (groups[start : start + step] for start in groups[::step])
-    return pa.concat_tables([file.read_row_groups(run, fields.stored) for run in runs])
+def _read_all(source: Source, file: Any, fields: Fields) -> Any:
+    """pyarrow gives a column one thread, so all would wait for one of text. We divide those."""
+
+    def read(names: list[str], groups: range, **options: Any) -> Any:
+        with _opening(source, metadata=file.metadata, read_dictionary=categories) as own:
+            return own.read_row_groups(groups, names, **options)
+
+    footer, threads = Footer(file, fields.stored), get_num_threads()
+    categories = footer.categories()
+    texts = set(footer.free_texts() if threads > 1 and file.num_row_groups > 1 else ())
+    others = [name for name in fields.stored if name not in texts]
+    if not texts:
+        return pa.concat_tables([read(others, run) for run in _runs(file, len(others))])
+    pool = ThreadPoolExecutor(threads, "torchframe-parquet")
+    try:
+        runs = _runs(file, _TEXT_CELLS * len(texts), least=4 * threads)
+        coming = [pool.submit(read, list(texts), run, use_threads=False) for run in runs]
+        parts = [[read(others, run) for run in _runs(file, len(others))]] if others else []
+        parts.append([part.result() for part in coming])
+    finally:
+        pool.shutdown(cancel_futures=True)
+    tables = map(pa.concat_tables, parts)
+    return pa.table({name: table[name] for table in tables for name in table.schema.names})
+
+
+def _runs(file: Any, cells_a_row: int, least: int = 1) -> list[range]:
+    """Of row groups, to read at one call. There is at least one."""
+    groups = range(file.num_row_groups)
+    count = max(least, -(-file.metadata.num_rows * cells_a_row // _CELLS_AT_ONCE))
+    step = max(1, len(groups) // count)
+    return [groups[start : start + step] for start in groups[::step]] or [groups]
 
 
 class ParquetScan(Scan):
@@ -86,8 +115,13 @@ class ParquetScan(Scan):
                 done = min(start + batch_rows, total)
                 yield fields.frame({}, done - start), done / total
             return
+        with _opening(self._source) as file:
+            options = {
+                "metadata": file.metadata,
+                "read_dictionary": Footer(file, fields.stored).categories(),
+            }
         # Unbuffered, pyarrow holds the whole of a row group, however large its writer made it.
-        with _opening(self._source, buffer_size=1 << 18) as file:
+        with _opening(self._source, buffer_size=1 << 18, **options) as file:
             types = _types_in_seconds(file)
             for batch in file.iter_batches(batch_rows, list(pieces), fields.stored):
                 done += batch.num_rows
@@ -95,7 +129,7 @@ class ParquetScan(Scan):
 
 
 @contextmanager
-def _opening(source: Source, buffer_size: int = 0) -> Iterator[Any]:
+def _opening(source: Source, **options: Any) -> Iterator[Any]:
     with source.open() as raw, source.parsing("Parquet"):
         size = raw.size()
         if raw.read_at(4, max(size - 4, 0)) not in (b"PAR1", b"PARE"):
@@ -107,10 +141,10 @@ def _opening(source: Source, buffer_size: int = 0) -> Iterator[Any]:
             )
         yield pq.ParquetFile(
             raw,
-            buffer_size=buffer_size,
             pre_buffer=False,
             page_checksum_verification=True,
             coerce_int96_timestamp_unit="us",  # Spark's. As nanoseconds, the year 9999 would wrap
+            **options,
         )
 
 

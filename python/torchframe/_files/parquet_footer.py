@@ -1,0 +1,50 @@
+"""What the sizes in a Parquet file's footer say of the quickest way to read it.
+
+They come from a few row groups. A wrong guess costs time, and changes no value.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+
+__all__ = ["Footer"]
+
+_LEAST_ROWS = 1 << 15  # with fewer, guessing costs more than it gains
+_SAMPLED_GROUPS = 4
+_SMALL_DICTIONARY = 1 << 14  # bytes; pyarrow makes it anew for each batch
+_TEXTS = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
+
+
+class Footer:
+    """Of those among `names` that are plain columns of text, which pyarrow decodes most slowly."""
+
+    def __init__(self, file: Any, names: Iterable[str]) -> None:
+        metadata, schema = file.metadata, file.schema_arrow
+        texts = {name for name in names if schema.field(name).type in _TEXTS}
+        self._leaves: dict[str, int] = {}
+        self._groups: list[Any] = []
+        if texts and metadata.num_rows >= _LEAST_ROWS:
+            paths = (file.schema.column(leaf).path for leaf in range(metadata.num_columns))
+            self._leaves = {path: leaf for leaf, path in enumerate(paths) if path in texts}
+            groups = range(metadata.num_row_groups)
+            step = max(1, len(groups) // _SAMPLED_GROUPS)
+            self._groups = [metadata.row_group(number) for number in groups[::step]]
+
+    def categories(self) -> list[int]:
+        """The leaves that are stored as a few texts and their indices. We expand those sooner."""
+        return [leaf for leaf in self._leaves.values() if self._has_categories(leaf)]
+
+    def free_texts(self) -> list[str]:
+        """The names of the rest."""
+        return [name for name, leaf in self._leaves.items() if not self._has_categories(leaf)]
+
+    def _has_categories(self, leaf: int) -> bool:
+        chunks = (group.column(leaf) for group in self._groups)
+        return all(
+            chunk.has_dictionary_page
+            and chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY
+            and chunk.total_uncompressed_size
+            < 3 * chunk.num_values  # a plain value takes 4 or more
+            for chunk in chunks
+        )
