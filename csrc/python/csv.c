@@ -12,13 +12,13 @@ static PyObject *survey_csv(PyObject *Py_UNUSED(module), PyObject *args) {
     tf_csv_hints hints = tf_csv_survey(lines.buf, lines.len, (uint8_t)separator, (uint8_t)quote);
     tf_py_relock(state);
     PyBuffer_Release(&lines);
-    return PyTuple_Pack(2, hints.leading_zero ? Py_True : Py_False,
-                        hints.padding ? Py_True : Py_False);
+    return PyTuple_Pack(3, hints.leading_zero ? Py_True : Py_False,
+                        hints.padding ? Py_True : Py_False, hints.quote ? Py_True : Py_False);
 }
 
 static PyMethodDef functions[] = {
     {"survey_csv", survey_csv, METH_VARARGS,
-     "Whether a cell of these lines may have a leading zero, and whether one may be padded."},
+     "Whether a cell of these lines may have a leading zero, be padded, or have a quote."},
     {0},
 };
 

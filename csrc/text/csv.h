@@ -4,10 +4,11 @@
 
 #include "base/compiler.h"
 
-/* Either may be true needlessly, but is never false wrongly. */
+/* Each may be true needlessly, but is never false wrongly. */
 typedef struct {
     bool leading_zero; /* a cell starts as 007 or 0x1F does */
     bool padding;      /* a cell starts or ends with a space or a tab */
+    bool quote;        /* there is one */
 } tf_csv_hints;
 
 /* The lines start and end with a line break. */

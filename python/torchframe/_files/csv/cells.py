@@ -31,6 +31,7 @@ class Cells:
     n_rows: int
     may_have_zeros: bool  # at the start of a cell
     may_be_padded: bool
+    may_have_quotes: bool
     n_skipped: int = 0  # ragged rows
     first_skipped: Fault | None = None
 
@@ -199,7 +200,7 @@ class CellReader:
         may_be_empty = self.options.skip_blank_lines and all(one.null_count for one in columns)
         if may_be_empty and block.has_match(self._empty_row_hint):
             return False
-        if not dialect.quote or not contains(block.data, dialect.quote):
+        if not dialect.quote or not cells.may_have_quotes:
             return True
         # A program that quotes all text goes wrong only on text with quotes or line breaks.
         sees_all = self.layout.quotes_text and len(self.names) == len(self.layout.names)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 __all__ = ["announced_encoding", "guess_encoding", "suggest_encoding"]
 
@@ -35,10 +36,13 @@ def announced_encoding(head: bytes) -> str | None:
 
 def guess_encoding(lines: bytes) -> str | None:
     """For the first lines that are not ASCII. None if it is uncertain."""
+    with suppress(UnicodeDecodeError):
+        lines.decode()
+        return "utf-8"
     as_utf8 = lines.decode(errors="ignore")
     faults = len(lines) - len(as_utf8.encode())
-    if not faults or len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= faults:
-        return "utf-8"  # if damaged, which reading will report
+    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= faults:
+        return "utf-8"  # but damaged, which reading will report
     if not _NOT_WESTERN.search(lines):
         return "cp1252"
     # One accented letter of a DOS code page, and the letter after it, make a character too.
