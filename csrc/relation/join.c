@@ -29,7 +29,7 @@ static void give_presence(void *context, tf_block block, tf_word *words, bool *v
     int64_t ids[TF_BLOCK];
     find_groups(self, block, self->if_null ? 0 : -1, ids);
     for (int64_t i = 0; i < block.count; i++)
-        words[i].bits = ids[i] >= 0;
+        words[i].bits = ~(uint64_t)ids[i] >> 63; /* unlike a comparison, it vectorises anywhere */
     (void)valid;
 }
 

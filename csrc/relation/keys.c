@@ -40,11 +40,16 @@ static void read_digit(const tf_digit *digit, const tf_column *column, tf_block 
 
 TF_INLINE void widen(extent *seen, const uint64_t *words, int64_t count) {
     uint64_t most = seen->most, least = ~seen->not_least, any = seen->ones, all = ~seen->zeros;
+    uint64_t beyond = -(uint64_t)(least > most), span = most - least;
     for (int64_t i = 0; i < count; i++) {
-        most = words[i] > most ? words[i] : most;
-        least = words[i] < least ? words[i] : least;
+        beyond |= -(uint64_t)(words[i] - least > span);
         any |= words[i];
         all &= words[i];
+    }
+    /* Each step of this waits for the last, but few blocks need it. */
+    for (int64_t i = 0; beyond && i < count; i++) {
+        most = words[i] > most ? words[i] : most;
+        least = words[i] < least ? words[i] : least;
     }
     *seen = (extent){most, ~least, any, ~all};
 }
@@ -206,16 +211,17 @@ uint64_t tf_code_most(tf_code code) {
 
 TF_INLINE void append(const tf_digit *digit, const uint64_t *read, int64_t count,
                       uint64_t *restrict words, uint64_t *strays) {
-    uint64_t least = digit->least, mask = tf_bits_low(digit->bits), greatest = 0, any = 0;
+    uint64_t least = digit->least, mask = tf_bits_low(digit->bits), span = digit->most - least;
+    uint64_t beyond = 0, any = 0;
     uint64_t flip = digit->reversed ? mask : 0;
     int shift = digit->shift, room = digit->bits % 64; /* a digit of 64 bits follows only zeros */
     for (int64_t i = 0; i < count; i++) {
         uint64_t above = read[i] - least;
         words[i] = words[i] << room | ((above >> shift & mask) ^ flip);
-        greatest = above > greatest ? above : greatest;
+        beyond |= -(uint64_t)(above > span);
         any |= above;
     }
-    *strays |= (greatest > digit->most - least) | (any & tf_bits_low(shift));
+    *strays |= beyond | (any & tf_bits_low(shift));
 }
 
 TF_DISPATCH(append_digit, append,

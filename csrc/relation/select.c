@@ -80,7 +80,7 @@ void tf_select(uint64_t *words, int64_t count, int64_t rank, tf_random *random) 
 }
 
 typedef struct {
-    int64_t below_low, up_to_low, up_to_high, nans;
+    int64_t below_low, at_low, within, nans; /* `within` counts both bounds too */
 } census;
 
 typedef struct {
@@ -115,22 +115,24 @@ static void choose_bounds(bracket *self, int64_t rank, int64_t count) {
 }
 
 TF_INLINE void count_words(const bracket *self, const uint64_t *words, int64_t count, census *sum,
-                           uint8_t *restrict between) {
+                           uint64_t *restrict between) {
     census seen = *sum;
     uint64_t low = self->low, high = self->high;
-    for (int64_t i = 0; i < count; i++) {
-        seen.below_low += words[i] < low;
-        seen.up_to_low += words[i] <= low;
-        seen.up_to_high += words[i] <= high;
-        seen.nans += words[i] == TF_NAN_ORDINAL;
-        between[i] = (words[i] > low) & (words[i] < high);
+    for (int64_t start = 0; start < count; start += 64, words += 64) {
+        uint64_t inside = 0;
+        for (int64_t i = 0, end = tf_min(64, count - start); i < end; i++) {
+            seen.below_low += words[i] < low;
+            seen.nans += words[i] == TF_NAN_ORDINAL;
+            inside |= tf_lane_bits[i] & -(uint64_t)(words[i] - low <= high - low);
+        }
+        between[start / 64] = inside;
     }
     *sum = seen;
 }
 
 TF_DISPATCH(take_census, count_words,
             (const bracket *self, const uint64_t *words, int64_t count, census *sum,
-             uint8_t *between),
+             uint64_t *between),
             (self, words, count, sum, between))
 
 static void keep(bracket *self, const uint64_t *words, int64_t count) {
@@ -146,36 +148,44 @@ static void bracket_chunk(void *context, int64_t chunk) {
     int64_t n_kept = 0, end = tf_chunk_end(chunk, self->column->length);
     for (int64_t start = chunk * TF_CHUNK; start < end; start += TF_BLOCK) {
         tf_block block = tf_block_at(start, end);
-        uint8_t between[TF_BLOCK];
+        uint64_t between[TF_BLOCK / 64];
         tf_block_ordinals(self->column, block, 0, words);
         tf_block_fill_nulls(self->column, block, UINT64_MAX, words);
         take_census(self, words, block.count, &seen, between);
-        for (int64_t i = 0; i < block.count; i++) {
-            kept[n_kept] = words[i];
-            n_kept += between[i];
-        }
+        for (int64_t w = 0; w < tf_bits_words(block.count); w++)
+            while (between[w]) {
+                uint64_t word = kept[n_kept] = words[64 * w + tf_bits_pop(&between[w])];
+                seen.at_low += word == self->low;
+                seen.within++;
+                n_kept += (word != self->low) & (word != self->high);
+            }
         if (n_kept >= TF_BLOCK || start + TF_BLOCK >= end) {
             keep(self, kept, n_kept);
             n_kept = 0;
         }
     }
     self->below_low += seen.below_low;
-    self->up_to_low += seen.up_to_low;
-    self->up_to_high += seen.up_to_high;
+    self->up_to_low += seen.below_low + seen.at_low;
+    self->up_to_high += seen.below_low + seen.within;
     self->nans += seen.nans;
 }
 
-static uint64_t ordinal_of_rank(const bracket *self, int64_t rank) {
-    int64_t place = rank - self->up_to_low;
-    if (place < 0 || place >= self->n_between)
+/* If the rank before it has just been selected, this is the least of those that follow. */
+static uint64_t ordinal_of_rank(const bracket *self, int64_t rank, bool follows) {
+    int64_t place = rank - self->up_to_low, count = self->n_between;
+    if (place < 0 || place >= count)
         return place < 0 ? self->low : self->high;
-    tf_select(self->between, self->n_between, place, &(tf_random){0});
-    return self->between[place];
+    if (!follows)
+        tf_select(self->between, count, place, &(tf_random){0});
+    uint64_t least = self->between[place];
+    for (int64_t i = place; follows && i < count; i++)
+        least = self->between[i] < least ? self->between[i] : least;
+    return least;
 }
 
 static void find_rank(void *context, int64_t which) {
     bracket *self = context;
-    self->found[which] = ordinal_of_rank(self, self->ranks[which]);
+    self->found[which] = ordinal_of_rank(self, self->ranks[which], which == 1);
 }
 
 tf_status tf_select_neighbours(const tf_column *column, tf_neighbours *neighbours,

@@ -19,6 +19,17 @@ static uint64_t bias_of(const tf_column *column) {
     return tf_ordinal_bias(tf_storage_of(column->type));
 }
 
+/* As a cast, but in vectors, which before AVX-512 have none: each half is a mantissa. */
+TF_INLINE double as_real(uint64_t word) {
+    double high = (tf_word){word >> 32 | (tf_word){.real = 0x1p84}.bits}.real;
+    double low = (tf_word){(word & UINT32_MAX) | (tf_word){.real = 0x1p52}.bits}.real;
+    return high - (0x1p84 + 0x1p52) + low;
+}
+
+TF_INLINE double distance(uint64_t a, uint64_t b) {
+    return as_real(a > b ? a - b : b - a);
+}
+
 TF_INLINE void read_squares(const tf_tally *tally, tf_block block, const int64_t *ids, bool alike,
                             terms *read) {
     const tf_word *centres = tally->centres;
@@ -28,11 +39,10 @@ TF_INLINE void read_squares(const tf_tally *tally, tf_block block, const int64_t
         for (int64_t i = 0; i < block.count; i++)
             read->reals[i] -= alike ? shared.real : centres[ids[i]].real;
     } else {
-        tf_block_ordinals(tally->column, block, 0, read->words);
-        for (int64_t i = 0; i < block.count; i++) {
-            uint64_t word = read->words[i], centre = alike ? shared.bits : centres[ids[i]].bits;
-            read->reals[i] = (double)(word > centre ? word - centre : centre - word);
-        }
+        uint64_t words[TF_BLOCK];
+        tf_block_ordinals(tally->column, block, 0, words);
+        for (int64_t i = 0; i < block.count; i++)
+            read->reals[i] = distance(words[i], alike ? shared.bits : centres[ids[i]].bits);
     }
     for (int64_t i = 0; i < block.count; i++)
         read->reals[i] *= read->reals[i];
