@@ -7,6 +7,7 @@
 #include "column/explode.h"
 #include "column/presence.h"
 #include "python/pick.h"
+#include "python/signals.h"
 
 /* ---- concat ---- */
 
@@ -17,6 +18,17 @@ static int64_t weight_of(const tf_column *column) {
         return column->length;
     const int64_t *offsets = tf_column_offsets(column);
     return column->length + (offsets[column->length] - offsets[0]) / 8;
+}
+
+static tf_column *join_unlocked(tf_column *const *parts, Py_ssize_t count) {
+    int64_t heaviest = 0;
+    for (Py_ssize_t i = 0; i < count; i++)
+        heaviest = tf_max(heaviest, weight_of(parts[i]));
+    tf_error error;
+    PyThreadState *state = tf_py_unlock(tf_min(heaviest, TF_PY_UNLOCK_ROWS) * count);
+    tf_column *result = tf_column_concat(parts[0]->type, parts, count, &error);
+    tf_py_relock(state);
+    return result ? result : tf_py_raise(&error);
 }
 
 static PyObject *concat_columns(PyObject *Py_UNUSED(module), PyObject *const *args,
@@ -32,15 +44,55 @@ static PyObject *concat_columns(PyObject *Py_UNUSED(module), PyObject *const *ar
     tf_column **parts = (tf_column **)tf_alloc(n_args, sizeof(tf_column *), &error);
     if (!parts)
         return tf_py_raise(&error);
-    int64_t heaviest = 0;
-    for (Py_ssize_t i = 0; i < n_args; i++) {
+    for (Py_ssize_t i = 0; i < n_args; i++)
         parts[i] = ((tf_py_column *)args[i])->column;
-        heaviest = tf_max(heaviest, weight_of(parts[i]));
-    }
-    PyThreadState *state = tf_py_unlock(tf_min(heaviest, TF_PY_UNLOCK_ROWS) * n_args);
-    tf_column *result = tf_column_concat(parts[0]->type, parts, n_args, &error);
+    tf_column *result = join_unlocked(parts, n_args);
     tf_free((void *)parts);
-    return tf_py_relock_column(state, result, &error);
+    return result ? tf_py_column_wrap(result) : NULL;
+}
+
+static bool are_alike(const tf_py_table *a, const tf_py_table *b) {
+    bool alike = Py_SIZE(a) == Py_SIZE(b) && Py_SIZE(a) > 0 && !a->index && !b->index;
+    for (Py_ssize_t i = 0; alike && i < Py_SIZE(a); i++)
+        alike = PyTuple_GET_ITEM(a->names, i) == PyTuple_GET_ITEM(b->names, i) &&
+                tf_type_equal(a->columns[i]->type, b->columns[i]->type);
+    return alike;
+}
+
+/* `parts` is room for a column of each. */
+static PyObject *join_tables(tf_py_table *const *tables, Py_ssize_t count, tf_column **parts) {
+    tf_py_table *joined = tf_py_table_new(tables[0]->names, 0);
+    for (Py_ssize_t k = 0; joined && k < Py_SIZE(joined); k++) {
+        for (Py_ssize_t i = 0; i < count; i++)
+            parts[i] = tables[i]->columns[k];
+        joined->columns[k] = tf_py_signals_handle() < 0 ? NULL : join_unlocked(parts, count);
+        if (joined->columns[k])
+            joined->n_rows = joined->columns[k]->length;
+        else
+            Py_CLEAR(joined);
+    }
+    return tf_py_frame_wrap(joined);
+}
+
+static PyObject *concat_alike(PyObject *Py_UNUSED(module), PyObject *const *args,
+                              Py_ssize_t n_args) {
+    tf_error error;
+    tf_py_table **tables = (tf_py_table **)tf_alloc(n_args, 2 * sizeof(void *), &error);
+    if (!tables)
+        return tf_py_raise(&error);
+    Py_ssize_t n_held = 0;
+    bool alike = n_args > 0;
+    for (; alike && n_held < n_args && Py_IS_TYPE(args[n_held], tf_py_frame_type); n_held++) {
+        tables[n_held] = tf_py_frame_hold(args[n_held]);
+        alike = are_alike(tables[0], tables[n_held]);
+    }
+    PyObject *result = alike && n_held == n_args
+                           ? join_tables(tables, n_args, (tf_column **)(tables + n_args))
+                           : Py_NewRef(Py_None);
+    while (n_held > 0)
+        Py_DECREF(tables[--n_held]);
+    tf_free((void *)tables);
+    return result;
 }
 
 /* ---- drop_null ---- */
@@ -164,6 +216,8 @@ static PyObject *explode_mismatch(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyMethodDef functions[] = {
     {"concat_columns", TF_PY_METHOD(concat_columns), METH_FASTCALL,
      "Columns of one type, end to end."},
+    {"concat_alike", TF_PY_METHOD(concat_alike), METH_FASTCALL,
+     "Frames end to end; or None if they have labels, or differ in their names or types."},
     {"rows_present", rows_present, METH_VARARGS,
      "Whether all of a row's cells have values, or any."},
     {"draw_rows", draw_rows, METH_VARARGS, "So many of a frame's rows, at random."},

@@ -69,6 +69,14 @@ def test_frames_as_pandas(join, ignore_index):
     pd.testing.assert_frame_equal(result.to_pandas(), expected)
 
 
+def test_frames_that_are_nearly_alike():
+    first = ta.DataFrame({"a": [1], "b": ["x"]})
+    for second, a in [(first, 1), (first[["b", "a"]], 1), (first.assign(a=0.5), 0.5)]:
+        for parts in [first, second], [first, first[:0], second]:
+            assert ta.concat(parts).to_pydict() == {"a": [1, a], "b": ["x", "x"]}
+    assert len(ta.concat([first[[]], first[[]]])) == 2
+
+
 def test_labels_keep_a_name_that_they_share():
     df = ta.DataFrame({"k": [1], "j": [1]})
     by_k, by_j = df.set_index("k").drop("j"), df.set_index("j").drop("k")

@@ -10,6 +10,7 @@ from torchframe._core import (
     Column,
     DataFrame,
     Row,
+    concat_alike,
     concat_columns,
     frame_from_parts,
     frame_parts,
@@ -133,6 +134,8 @@ def _stack(columns: Sequence[Column], dtype: dt.DType, called: str) -> Column:
 
 
 def _stack_frames(frames: list[DataFrame], join: _Join) -> DataFrame:
+    if (joined := concat_alike(*frames)) is not None:
+        return joined
     tables = [frame_parts(frame)[0] for frame in frames]
     lengths = [len(frame) for frame in frames]
     # DataFrame() is where a loop starts from, and fits any names.
