@@ -61,6 +61,10 @@ class Partition:
         return dropped
 
     @property
+    def is_whole(self) -> bool:
+        return self._keys is None
+
+    @property
     def drops_rows(self) -> bool:
         return self._dropped is not None
 

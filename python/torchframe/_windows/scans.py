@@ -4,7 +4,8 @@ from typing import Literal, get_args
 
 from torchframe import dtypes as dt
 from torchframe._arguments import as_flag, as_integer, as_whole
-from torchframe._core import Column, pick_in_runs, rank_in_runs, sum_in_runs
+from torchframe._core import Column, concat_columns, pick_in_runs, rank_in_runs, sum_in_runs
+from torchframe._parts import nulls
 from torchframe._types import FLOATS, NUMBERS, is_time
 from torchframe._windows.partition import Partition
 
@@ -49,7 +50,13 @@ def _pick(name: str, partition: Partition, column: Column, distance: int = 0) ->
 
 
 def shift(partition: Partition, column: Column, periods: int) -> Column:
-    return _pick("shift", partition, column, as_integer("periods", periods))
+    distance = as_integer("periods", periods)
+    if partition.is_whole and column.device == "cpu":
+        gap = min(abs(distance), len(column))
+        blanks = Column(nulls(gap), column.dtype)
+        parts = (blanks, column[: len(column) - gap]) if distance > 0 else (column[gap:], blanks)
+        return concat_columns(*parts)
+    return _pick("shift", partition, column, distance)
 
 
 def diff(partition: Partition, column: Column, periods: int) -> Column:
