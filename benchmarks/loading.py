@@ -15,7 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader, IterableDataset, TensorDataset
 
 import torchframe as ta
 from harness import Report, take_turns
@@ -38,6 +38,14 @@ def _tensor(matrix: Any) -> torch.Tensor:
 
 
 # ---- A shuffled epoch ----
+
+
+class _Ready(IterableDataset[Any]):
+    def __init__(self, batches: list[Any]) -> None:
+        self.batches = batches
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.batches)
 
 
 def shuffled_epoch(report: Report) -> None:
@@ -68,12 +76,15 @@ def shuffled_epoch(report: Report) -> None:
 
     work, times = "shuffled epoch, in a DataLoader", _time_epochs(slow, rounds=3)
     report.ratio(work, times["loaded"], "with TensorDataset", times["usual"], 15)
-    times = _time_epochs(quick, rounds=7)
+    # What the DataLoader itself takes, given batches that are ready.
+    idle = DataLoader(_Ready(list(dataset)), batch_size=None)
+    times = _time_epochs(quick | {"idle": lambda: (batch["x"] for batch in idle)}, rounds=7)
     hand = min("indexing", "index_select", key=times.__getitem__)
     peer = f"{hand} by hand", times[hand]
     report.ratio(work, times["loaded"], *peer, 1 / 1.5)
     report.ratio("shuffled epoch, iterating the Dataset", times["ours"], *peer, 1 / 1.5)
     report.ratio("shuffled epoch, making the Dataset too", times["made"], *peer, None)
+    report.ratio("a DataLoader of batches that are ready", times["idle"], *peer, None)
 
 
 # ---- A batch of clicks ----

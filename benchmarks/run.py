@@ -46,6 +46,7 @@ BENCHMARKS = {
         expressions.small_batches,
         tables.table_operations,
         tables.reductions,
+        tables.windows,
         tables.feature_steps,
         files.files,
         streams.stream_memory,

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from polars.testing import assert_series_equal
 
 import torchframe as ta
-from harness import Report, race
+from harness import Report, race, take_turns
 from torchframe import functional
 
 ROWS = 10_000_000
@@ -95,6 +96,43 @@ def reductions(report: Report) -> None:
         some = ours[name][:1000].to_pylist()
         masks = partial(ours[name].isin, some), partial(theirs[name].is_in, some)
         _compare(report, f"isin, {kind}", *masks)
+
+
+def windows(report: Report) -> None:
+    ours, theirs = _data()
+    steps: dict[str, tuple[Callable[[Any], Any], pl.Expr]] = {
+        "shift": (lambda x: x.shift(), pl.col("x").shift()),
+        "diff": (lambda x: x.diff(), pl.col("x").diff()),
+        "cummax": (lambda x: x.cummax(), pl.col("x").cum_max()),
+        "rank": (lambda x: x.rank(), pl.col("x").rank()),
+        "rolling mean": (lambda x: x.rolling(20).mean(), pl.col("x").rolling_mean(20)),
+        "rolling std": (lambda x: x.rolling(20).std(), pl.col("x").rolling_std(20)),
+        "rolling max": (lambda x: x.rolling(20).max(), pl.col("x").rolling_max(20)),
+    }
+    for name, (step, expression) in steps.items():
+        calls = partial(step, ours["x"]), partial(theirs.select, expression)
+        _compare_windows(report, name, *calls)
+    for name in "shift", "rank", "rolling mean":
+        step, expression = steps[name]
+        _compare_windows(
+            report,
+            f"{name}, within 100,000 groups",
+            lambda step=step: step(ours.groupby("id")["x"]),
+            partial(theirs.select, expression.over("id")),
+        )
+
+
+def _compare_windows(report: Report, work: str, ours: Work, polars: Work) -> None:
+    """Polars' shift gives two chunks and copies nothing, so it is asked for one, as ours is."""
+
+    def theirs() -> pl.Series:
+        return polars().to_series().rechunk()
+
+    assert_series_equal(
+        pl.Series(ours()), theirs(), check_names=False, check_dtypes=False, abs_tol=1e-9
+    )
+    times = take_turns({"ours": ours, "Polars": theirs}, rounds=3)
+    report.ratio(work, times["ours"], "Polars", times["Polars"], None)
 
 
 def _rows(report: Report, kind: str, ours: ta.DataFrame, theirs: pl.DataFrame) -> None:
