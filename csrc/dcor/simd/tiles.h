@@ -8,6 +8,8 @@ enum {
     /* A patch of a tile is summed in registers: ROWS rows of ACROSS vectors. */
     ROWS = 4,
     ACROSS = LANES == 8 ? 4 : 2,
+    /* Parts of a sum that go side by side, since each step of one waits for the last. */
+    CHAINS = 4,
     /* So many axes are summed at a time, which keeps both blocks in the L1 cache. */
     DEPTH = 48,
 };
@@ -112,23 +114,23 @@ KERNEL void powers(tf_tile *tile, double exponent, const tf_strip *g_a, const tf
         raise_all(tile, power, exponent, g_a, g_b);
 }
 
-HELPER double sum_all(const vector sums[ACROSS]) {
+HELPER double sum_all(const vector sums[CHAINS]) {
     vector total = sums[0];
-    UNROLLED for (int c = 1; c < ACROSS; c++) {
+    UNROLLED for (int c = 1; c < CHAINS; c++) {
         total += sums[c];
     }
     return sum_lanes(total);
 }
 
 KERNEL double moments(const tf_tile *tile, tf_row_sums *row_sums, tf_strip *column_sums) {
-    vector down[STRIP] = {0}, squared[ACROSS] = {0};
+    vector down[STRIP] = {0}, squared[CHAINS] = {0};
     for (int row = 0; row < TF_BLOCK; row++) {
         vector along = load(row_sums->lanes[row], 0);
         UNROLLED for (int column = 0; column < STRIP; column++) {
             vector entries = load(tile->rows[row].at, column);
             along += entries;
             down[column] += entries;
-            squared[column % ACROSS] = multiply_add(entries, entries, squared[column % ACROSS]);
+            squared[column % CHAINS] = multiply_add(entries, entries, squared[column % CHAINS]);
         }
         store(row_sums->lanes[row], 0, along);
     }
