@@ -256,6 +256,22 @@ def test_texts_are_the_same_however_they_are_read(tmp_path, threads, kind, group
     assert_same(ta.stream(path, batch_size=10_000).collect(), expected)
 
 
+def test_a_file_that_is_replaced_meanwhile_is_read_as_it_was(tmp_path, threads, monkeypatch):
+    def write(mark, name):
+        table = pa.table({"text": [f"{mark}{i}" for i in range(40_000)]})
+        pq.write_table(table, tmp_path / name, row_group_size=9000)
+        return ta.DataFrame(table)
+
+    def replace_first(*arguments):
+        os.replace(tmp_path / "new", tmp_path / "data")
+        return Footer(*arguments)
+
+    expected, _ = write("a", "data"), write("b", "new")
+    monkeypatch.setattr(parquet, "Footer", replace_first)
+    assert_same(ta.read_parquet(tmp_path / "data"), expected)
+    assert not (tmp_path / "new").exists()
+
+
 def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})

@@ -3,9 +3,11 @@
 import base64
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -31,6 +33,8 @@ _MOST_LOOSE_FRAMES = 32
 _CELLS_AT_ONCE = 1 << 24  # pyarrow does not answer to Ctrl-C within a call
 _TEXT_CELLS = 8  # what a text counts as, among those
 
+_Opener = Callable[..., Any]  # of one more ParquetFile, with the given options
+
 _COMPRESSIONS = None, "snappy", "zstd", "gzip", "brotli", "lz4"
 
 
@@ -53,21 +57,23 @@ def read_parquet(source: Readable, *, columns: Names | None = None) -> DataFrame
 
 
 def _read_file(source: Source, columns: Names | None) -> DataFrame:
-    with _opening(source) as file:
+    with _opening(source) as (file, opener):
         fields = Fields.of(file.schema_arrow, source.name).select(columns)
         if not fields.stored:
             return fields.frame({}, file.metadata.num_rows)
-        return fields.from_arrow(
-            _in_seconds(_read_all(source, file, fields), _types_in_seconds(file))
-        )
+        table = _read_all(file, opener, fields)
+        return fields.from_arrow(_in_seconds(table, _types_in_seconds(file)))
 
 
-def _read_all(source: Source, file: Any, fields: Fields) -> Any:
+def _read_all(file: Any, opener: _Opener, fields: Fields) -> Any:
     """pyarrow gives a column one thread, so all would wait for one of text. We divide those."""
 
+    @cache  # as making one takes a step for each column of the file
+    def reader_of(thread: int) -> Any:
+        return opener(read_dictionary=categories)
+
     def read(names: list[str], groups: range, **options: Any) -> Any:
-        with _opening(source, metadata=file.metadata, read_dictionary=categories) as own:
-            return own.read_row_groups(groups, names, **options)
+        return reader_of(threading.get_ident()).read_row_groups(groups, names, **options)
 
     footer, threads = Footer(file, fields.stored), get_num_threads()
     categories = footer.categories()
@@ -98,13 +104,13 @@ def _runs(file: Any, cells_a_row: int, least: int = 1) -> list[range]:
 class ParquetScan(Scan):
     def __init__(self, path: PathName, *, columns: Names | None = None) -> None:
         super().__init__(path)
-        with _opening(self._source) as file:
+        with _opening(self._source) as (file, _):
             self._fields = Fields.of(file.schema_arrow, self._source.name).select(columns)
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             self.pieces: tuple[int, ...] = tuple(group.num_rows for group in groups)
 
     def _empty(self, fields: Fields) -> DataFrame:
-        with _opening(self._source) as file:
+        with _opening(self._source) as (file, _):
             table = pa.Table.from_batches([], file.schema_arrow)
             return fields.from_arrow(_in_seconds(table, _types_in_seconds(file)))
 
@@ -115,21 +121,18 @@ class ParquetScan(Scan):
                 done = min(start + batch_rows, total)
                 yield fields.frame({}, done - start), done / total
             return
-        with _opening(self._source) as file:
-            options = {
-                "metadata": file.metadata,
-                "read_dictionary": Footer(file, fields.stored).categories(),
-            }
-        # Unbuffered, pyarrow holds the whole of a row group, however large its writer made it.
-        with _opening(self._source, buffer_size=1 << 18, **options) as file:
-            types = _types_in_seconds(file)
-            for batch in file.iter_batches(batch_rows, list(pieces), fields.stored):
+        with _opening(self._source) as (file, opener):
+            types, categories = _types_in_seconds(file), Footer(file, fields.stored).categories()
+            # Unbuffered, pyarrow holds the whole of a row group, however large its writer made it.
+            reader = opener(buffer_size=1 << 18, read_dictionary=categories)
+            for batch in reader.iter_batches(batch_rows, list(pieces), fields.stored):
                 done += batch.num_rows
                 yield fields.from_arrow(_in_seconds(batch, types)), done / max(total, 1)
 
 
 @contextmanager
-def _opening(source: Source, **options: Any) -> Iterator[Any]:
+def _opening(source: Source) -> Iterator[tuple[Any, _Opener]]:
+    """All readers share one descriptor, since the path may come to name another file."""
     with source.open() as raw, source.parsing("Parquet"):
         size = raw.size()
         if raw.read_at(4, max(size - 4, 0)) not in (b"PAR1", b"PARE"):
@@ -139,13 +142,15 @@ def _opening(source: Source, **options: Any) -> Iterator[Any]:
                 f"{source.name} is truncated: it ends at byte {size:,} without the footer that "
                 "locates a Parquet file's rows; write or copy it again"
             )
-        yield pq.ParquetFile(
+        opener = partial(
+            pq.ParquetFile,
             raw,
             pre_buffer=False,
             page_checksum_verification=True,
             coerce_int96_timestamp_unit="us",  # Spark's. As nanoseconds, the year 9999 would wrap
-            **options,
         )
+        file = opener()
+        yield file, partial(opener, metadata=file.metadata)
 
 
 def _types_in_seconds(file: Any) -> dict[str, Any]:
