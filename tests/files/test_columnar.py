@@ -272,6 +272,15 @@ def test_a_file_that_is_replaced_meanwhile_is_read_as_it_was(tmp_path, threads, 
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.parametrize("order", [["a", "a.b"], ["a.b", "a"]])
+def test_a_name_that_is_also_the_path_of_a_field(tmp_path, threads, order):
+    rows, path = range(40_000), tmp_path / "data"
+    table = pa.table({"a": [{"b": "x", "c": i} for i in rows], "a.b": [f"{i}" for i in rows]})
+    pq.write_table(table.select(order), path, row_group_size=9000)
+    assert_same(ta.read_parquet(path), ta.DataFrame(table)[order])
+    assert Footer(pq.ParquetFile(path), order).free_texts() == ["a.b"]
+
+
 def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})

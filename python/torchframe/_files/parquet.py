@@ -89,8 +89,9 @@ def _read_all(file: Any, opener: _Opener, fields: Fields) -> Any:
         parts.append([part.result() for part in coming])
     finally:
         pool.shutdown(cancel_futures=True)
-    tables = map(pa.concat_tables, parts)
-    return pa.table({name: table[name] for table in tables for name in table.schema.names})
+    # Asked for "a.b", pyarrow also gives a column "a" with only its field "b".
+    tables = [pa.concat_tables(part) for part in parts]
+    return pa.table({name: tables[-1 if name in texts else 0][name] for name in fields.stored})
 
 
 def _runs(file: Any, cells_a_row: int, least: int = 1) -> list[range]:

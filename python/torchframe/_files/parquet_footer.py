@@ -25,8 +25,9 @@ class Footer:
         self._leaves: dict[str, int] = {}
         self._groups: list[Any] = []
         if texts and metadata.num_rows >= _LEAST_ROWS:
-            paths = (file.schema.column(leaf).path for leaf in range(metadata.num_columns))
-            self._leaves = {path: leaf for leaf, path in enumerate(paths) if path in texts}
+            for leaf, column in enumerate(map(file.schema.column, range(metadata.num_columns))):
+                if column.name in texts and column.path == column.name:  # or else it is nested
+                    self._leaves[column.name] = leaf
             groups = range(metadata.num_row_groups)
             step = max(1, len(groups) // _SAMPLED_GROUPS)
             self._groups = [metadata.row_group(number) for number in groups[::step]]
