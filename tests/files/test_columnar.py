@@ -281,6 +281,16 @@ def test_a_name_that_is_also_the_path_of_a_field(tmp_path, threads, order):
     assert Footer(pq.ParquetFile(path), order).free_texts() == ["a.b"]
 
 
+def test_texts_are_read_in_an_exit_handler(tmp_path):
+    frame = ta.DataFrame({"text": [f"{i}" for i in range(40_000)]})
+    path = save(frame, tmp_path / "data", "parquet", row_group_size=9000)
+    code = (
+        "import atexit, sys, torchframe as ta; ta.set_num_threads(2); read = ta.read_parquet; "
+        "atexit.register(lambda: print(len(read(sys.argv[1]))))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"40000"]
+
+
 def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})

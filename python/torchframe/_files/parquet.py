@@ -75,7 +75,9 @@ def _read_all(file: Any, opener: _Opener, fields: Fields) -> Any:
     def read(names: list[str], groups: range, **options: Any) -> Any:
         return reader_of(threading.get_ident()).read_row_groups(groups, names, **options)
 
-    footer, threads = Footer(file, fields.stored), get_num_threads()
+    footer = Footer(file, fields.stored)
+    # Once the main thread has ended, as in an exit handler, a pool takes no work.
+    threads = get_num_threads() if threading.main_thread().is_alive() else 1
     categories = footer.categories()
     texts = set(footer.free_texts() if threads > 1 and file.num_row_groups > 1 else ())
     others = [name for name in fields.stored if name not in texts]
