@@ -291,6 +291,22 @@ def test_texts_are_read_in_an_exit_handler(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"40000"]
 
 
+def test_a_damaged_footer_of_texts_never_crashes():
+    rows = range(1 << 15)
+    table = pa.table({"first": ["x"] * len(rows), "second": ["y"] * len(rows)})
+    file = io.BytesIO()
+    pq.write_table(table, file, row_group_size=20_000, store_schema=False)
+    whole, refused = file.getvalue(), 0
+    for at in range(-8 - int.from_bytes(whole[-8:-4], "little"), -8):
+        damaged = bytearray(whole)
+        damaged[at] ^= 2
+        try:
+            ta.read_parquet(io.BytesIO(damaged))
+        except ValueError as error:
+            refused += "the file object" in str(error)
+    assert refused > 50
+
+
 def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})

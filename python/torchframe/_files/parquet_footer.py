@@ -3,10 +3,13 @@
 They come from a few row groups. A wrong guess costs time, and changes no value.
 """
 
+import io
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 __all__ = ["Footer"]
 
@@ -30,7 +33,10 @@ class Footer:
                     self._leaves[column.name] = leaf
             groups = range(metadata.num_row_groups)
             step = max(1, len(groups) // _SAMPLED_GROUPS)
-            self._groups = [metadata.row_group(number) for number in groups[::step]]
+            if _are_legible(metadata, groups[::step], list(self._leaves.values())):
+                self._groups = [metadata.row_group(number) for number in groups[::step]]
+            else:
+                self._leaves.clear()  # and reading says what is wrong
 
     def categories(self) -> list[int]:
         """The leaves that are stored as a few texts and their indices. We expand those sooner."""
@@ -49,3 +55,38 @@ class Footer:
             < 3 * chunk.num_values  # a plain value takes 4 or more
             for chunk in chunks
         )
+
+
+def _are_legible(metadata: Any, groups: range, leaves: list[int]) -> bool:
+    """pyarrow aborts the process when asked about a column chunk that is damaged or encrypted.
+
+    Its reader raises instead, and looks at all of a group's chunks before it reads from any.
+    """
+    try:
+        file = pq.ParquetFile(_Hollow(), metadata=metadata, buffer_size=1, pre_buffer=False)
+        for group in groups:
+            with suppress(_ReadBegan):
+                file.reader.read_row_group(group, leaves, use_threads=False)
+    except (pa.ArrowException, OSError):
+        return False
+    return True
+
+
+class _ReadBegan(Exception):
+    pass
+
+
+class _Hollow(io.RawIOBase):
+    """A file that is long enough for any footer, and stops a reader at its first byte."""
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return 1 << 62
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        return self.tell()
+
+    def read(self, size: int = -1, /) -> bytes:
+        raise _ReadBegan
