@@ -307,6 +307,16 @@ def test_a_damaged_footer_of_texts_never_crashes():
     assert refused > 50
 
 
+@pytest.mark.parametrize("read", [ta.read_parquet, lambda path: ta.stream(path).collect()])
+def test_a_damaged_category_names_the_file(tmp_path, read):
+    table, path = pa.table({"k": ["abc"[i % 3] for i in range(40_000)]}), tmp_path / "t.parquet"
+    pq.write_table(table, path, compression="none")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:500] + b"\xff" + whole[501:])
+    with pytest.raises(ValueError, match=r"t\.parquet' as Parquet"):
+        read(path)
+
+
 def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})

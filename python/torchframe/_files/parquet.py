@@ -61,8 +61,15 @@ def _read_file(source: Source, columns: Names | None) -> DataFrame:
         fields = Fields.of(file.schema_arrow, source.name).select(columns)
         if not fields.stored:
             return fields.frame({}, file.metadata.num_rows)
-        table = _read_all(file, opener, fields)
-        return fields.from_arrow(_in_seconds(table, _types_in_seconds(file)))
+        return _as_frame(source, fields, _read_all(file, opener, fields), _types_in_seconds(file))
+
+
+def _as_frame(source: Source, fields: Fields, table: Any, types: dict[str, Any]) -> DataFrame:
+    """pyarrow checks neither that a category exists nor that text is UTF-8, so we may refuse."""
+    try:
+        return fields.from_arrow(_in_seconds(table, types))
+    except ValueError as error:
+        raise ValueError(f"cannot read {source.name} as Parquet: {error}") from None
 
 
 def _read_all(file: Any, opener: _Opener, fields: Fields) -> Any:
@@ -130,7 +137,7 @@ class ParquetScan(Scan):
             reader = opener(buffer_size=1 << 18, read_dictionary=categories)
             for batch in reader.iter_batches(batch_rows, list(pieces), fields.stored):
                 done += batch.num_rows
-                yield fields.from_arrow(_in_seconds(batch, types)), done / max(total, 1)
+                yield _as_frame(self._source, fields, batch, types), done / max(total, 1)
 
 
 @contextmanager
