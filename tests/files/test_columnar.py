@@ -19,6 +19,7 @@ from support.arrow_samples import NATIVE
 from torchframe import dtypes as dt
 from torchframe._files import ipc, list_files, parquet, scan, write_parquet
 from torchframe._files.parquet_footer import Footer
+from torchframe._files.sources import as_source
 
 READERS = {"parquet": ta.read_parquet, "ipc": ta.read_ipc}
 PEOPLE = ta.DataFrame({"a.b": [1, None], "名": ["x", ""], "z": [0.5, 1.0]}, index=["佐藤", "田中"])
@@ -278,7 +279,7 @@ def test_a_name_that_is_also_the_path_of_a_field(tmp_path, threads, order):
     table = pa.table({"a": [{"b": "x", "c": i} for i in rows], "a.b": [f"{i}" for i in rows]})
     pq.write_table(table.select(order), path, row_group_size=9000)
     assert_same(ta.read_parquet(path), ta.DataFrame(table)[order])
-    assert Footer(pq.ParquetFile(path), order).free_texts() == ["a.b"]
+    assert Footer(as_source(path), pq.ParquetFile(path), order).free_texts() == ["a.b"]
 
 
 def test_texts_are_read_in_an_exit_handler(tmp_path):
@@ -321,8 +322,9 @@ def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})
     pq.write_table(table, tmp_path / "t.parquet")
-    footer = Footer(pq.ParquetFile(tmp_path / "t.parquet"), table.column_names)
-    assert (footer.categories(), footer.free_texts()) == ([1], ["all"])
+    for source in tmp_path / "t.parquet", io.BytesIO((tmp_path / "t.parquet").read_bytes()):
+        footer = Footer(as_source(source), pq.ParquetFile(source), table.column_names)
+        assert (footer.categories(), footer.free_texts()) == ([1], ["all"])
 
 
 @pytest.mark.parametrize("cells", [1, 70, 299])

@@ -61,7 +61,8 @@ def _read_file(source: Source, columns: Names | None) -> DataFrame:
         fields = Fields.of(file.schema_arrow, source.name).select(columns)
         if not fields.stored:
             return fields.frame({}, file.metadata.num_rows)
-        return _as_frame(source, fields, _read_all(file, opener, fields), _types_in_seconds(file))
+        table = _read_all(file, opener, fields, Footer(source, file, fields.stored))
+        return _as_frame(source, fields, table, _types_in_seconds(file))
 
 
 def _as_frame(source: Source, fields: Fields, table: Any, types: dict[str, Any]) -> DataFrame:
@@ -72,7 +73,7 @@ def _as_frame(source: Source, fields: Fields, table: Any, types: dict[str, Any])
         raise ValueError(f"cannot read {source.name} as Parquet: {error}") from None
 
 
-def _read_all(file: Any, opener: _Opener, fields: Fields) -> Any:
+def _read_all(file: Any, opener: _Opener, fields: Fields, footer: Footer) -> Any:
     """pyarrow gives a column one thread, so all would wait for one of text. We divide those."""
 
     @cache  # as making one takes a step for each column of the file
@@ -82,7 +83,6 @@ def _read_all(file: Any, opener: _Opener, fields: Fields) -> Any:
     def read(names: list[str], groups: range, **options: Any) -> Any:
         return reader_of(threading.get_ident()).read_row_groups(groups, names, **options)
 
-    footer = Footer(file, fields.stored)
     # Once the main thread has ended, as in an exit handler, a pool takes no work.
     threads = get_num_threads() if threading.main_thread().is_alive() else 1
     categories = footer.categories()
@@ -132,9 +132,9 @@ class ParquetScan(Scan):
                 yield fields.frame({}, done - start), done / total
             return
         with _opening(self._source) as (file, opener):
-            types, categories = _types_in_seconds(file), Footer(file, fields.stored).categories()
+            types, footer = _types_in_seconds(file), Footer(self._source, file, fields.stored)
             # Unbuffered, pyarrow holds the whole of a row group, however large its writer made it.
-            reader = opener(buffer_size=1 << 18, read_dictionary=categories)
+            reader = opener(buffer_size=1 << 18, read_dictionary=footer.categories())
             for batch in reader.iter_batches(batch_rows, list(pieces), fields.stored):
                 done += batch.num_rows
                 yield _as_frame(self._source, fields, batch, types), done / max(total, 1)

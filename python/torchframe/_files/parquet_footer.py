@@ -3,13 +3,13 @@
 They come from a few row groups. A wrong guess costs time, and changes no value.
 """
 
-import io
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from torchframe._files.sources import Source
 
 __all__ = ["Footer"]
 
@@ -22,7 +22,7 @@ _TEXTS = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 class Footer:
     """Of those among `names` that are plain columns of text, which pyarrow decodes most slowly."""
 
-    def __init__(self, file: Any, names: Iterable[str]) -> None:
+    def __init__(self, source: Source, file: Any, names: Iterable[str]) -> None:
         metadata, schema = file.metadata, file.schema_arrow
         texts = {name for name in names if schema.field(name).type in _TEXTS}
         self._leaves: dict[str, int] = {}
@@ -33,7 +33,7 @@ class Footer:
                     self._leaves[column.name] = leaf
             groups = range(metadata.num_row_groups)
             step = max(1, len(groups) // _SAMPLED_GROUPS)
-            if _are_legible(metadata, groups[::step], list(self._leaves.values())):
+            if _are_legible(source, metadata, groups[::step], list(self._leaves.values())):
                 self._groups = [metadata.row_group(number) for number in groups[::step]]
             else:
                 self._leaves.clear()  # and reading says what is wrong
@@ -57,36 +57,18 @@ class Footer:
         )
 
 
-def _are_legible(metadata: Any, groups: range, leaves: list[int]) -> bool:
+def _are_legible(source: Source, metadata: Any, groups: range, leaves: list[int]) -> bool:
     """pyarrow aborts the process when asked about a column chunk that is damaged or encrypted.
 
-    Its reader raises instead, and looks at all of a group's chunks before it reads from any.
+    Its reader raises instead, and looks at all of a group's chunks before it reads from any. So
+    they are sound if it gets as far as finding that its file is closed.
     """
-    try:
-        file = pq.ParquetFile(_Hollow(), metadata=metadata, buffer_size=1, pre_buffer=False)
-        for group in groups:
-            with suppress(_ReadBegan):
-                file.reader.read_row_group(group, leaves, use_threads=False)
-    except (pa.ArrowException, OSError):
-        return False
+    with source.open() as raw:
+        file = pq.ParquetFile(raw, metadata=metadata, buffer_size=1, pre_buffer=False)
+    for group in groups:
+        try:
+            file.reader.read_row_group(group, leaves, use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            if " on closed " not in str(error):
+                return False
     return True
-
-
-class _ReadBegan(Exception):
-    pass
-
-
-class _Hollow(io.RawIOBase):
-    """A file that is long enough for any footer, and stops a reader at its first byte."""
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return 1 << 62
-
-    def seek(self, offset: int, whence: int = 0, /) -> int:
-        return self.tell()
-
-    def read(self, size: int = -1, /) -> bytes:
-        raise _ReadBegan
