@@ -19,6 +19,7 @@ from support.arrow_samples import NATIVE
 from torchframe import dtypes as dt
 from torchframe._files import ipc, list_files, parquet, scan, write_parquet
 from torchframe._files.parquet_footer import Footer
+from torchframe._files.sources import as_source
 
 READERS = {"parquet": ta.read_parquet, "ipc": ta.read_ipc}
 PEOPLE = ta.DataFrame({"a.b": [1, None], "名": ["x", ""], "z": [0.5, 1.0]}, index=["佐藤", "田中"])
@@ -256,12 +257,74 @@ def test_texts_are_the_same_however_they_are_read(tmp_path, threads, kind, group
     assert_same(ta.stream(path, batch_size=10_000).collect(), expected)
 
 
+def test_a_file_that_is_replaced_meanwhile_is_read_as_it_was(tmp_path, threads, monkeypatch):
+    def write(mark, name):
+        table = pa.table({"text": [f"{mark}{i}" for i in range(40_000)]})
+        pq.write_table(table, tmp_path / name, row_group_size=9000)
+        return ta.DataFrame(table)
+
+    def replace_first(*arguments):
+        os.replace(tmp_path / "new", tmp_path / "data")
+        return Footer(*arguments)
+
+    expected, _ = write("a", "data"), write("b", "new")
+    monkeypatch.setattr(parquet, "Footer", replace_first)
+    assert_same(ta.read_parquet(tmp_path / "data"), expected)
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("order", [["a", "a.b"], ["a.b", "a"]])
+def test_a_name_that_is_also_the_path_of_a_field(tmp_path, threads, order):
+    rows, path = range(40_000), tmp_path / "data"
+    table = pa.table({"a": [{"b": "x", "c": i} for i in rows], "a.b": [f"{i}" for i in rows]})
+    pq.write_table(table.select(order), path, row_group_size=9000)
+    assert_same(ta.read_parquet(path), ta.DataFrame(table)[order])
+    assert Footer(as_source(path), pq.ParquetFile(path), order).free_texts() == ["a.b"]
+
+
+def test_texts_are_read_in_an_exit_handler(tmp_path):
+    frame = ta.DataFrame({"text": [f"{i}" for i in range(40_000)]})
+    path = save(frame, tmp_path / "data", "parquet", row_group_size=9000)
+    code = (
+        "import atexit, sys, torchframe as ta; ta.set_num_threads(2); read = ta.read_parquet; "
+        "atexit.register(lambda: print(len(read(sys.argv[1]))))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"40000"]
+
+
+def test_a_damaged_footer_of_texts_never_crashes():
+    rows = range(1 << 15)
+    table = pa.table({"first": ["x"] * len(rows), "second": ["y"] * len(rows)})
+    file = io.BytesIO()
+    pq.write_table(table, file, row_group_size=20_000, store_schema=False)
+    whole, refused = file.getvalue(), 0
+    for at in range(-8 - int.from_bytes(whole[-8:-4], "little"), -8):
+        damaged = bytearray(whole)
+        damaged[at] ^= 2
+        try:
+            ta.read_parquet(io.BytesIO(damaged))
+        except ValueError as error:
+            refused += "the file object" in str(error)
+    assert refused > 50
+
+
+@pytest.mark.parametrize("read", [ta.read_parquet, lambda path: ta.stream(path).collect()])
+def test_a_damaged_category_names_the_file(tmp_path, read):
+    table, path = pa.table({"k": ["abc"[i % 3] for i in range(40_000)]}), tmp_path / "t.parquet"
+    pq.write_table(table, path, compression="none")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:500] + b"\xff" + whole[501:])
+    with pytest.raises(ValueError, match=r"t\.parquet' as Parquet"):
+        read(path)
+
+
 def test_the_footer_tells_categories_from_free_texts(tmp_path):
     rows = range(40_000)
     table = pa.table({"n": rows, "few": [f"{i % 9}" for i in rows], "all": [f"{i}" for i in rows]})
     pq.write_table(table, tmp_path / "t.parquet")
-    footer = Footer(pq.ParquetFile(tmp_path / "t.parquet"), table.column_names)
-    assert (footer.categories(), footer.free_texts()) == ([1], ["all"])
+    for source in tmp_path / "t.parquet", io.BytesIO((tmp_path / "t.parquet").read_bytes()):
+        footer = Footer(as_source(source), pq.ParquetFile(source), table.column_names)
+        assert (footer.categories(), footer.free_texts()) == ([1], ["all"])
 
 
 @pytest.mark.parametrize("cells", [1, 70, 299])

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
+
+from torchframe._files.sources import Source
 
 __all__ = ["Footer"]
 
@@ -19,17 +22,21 @@ _TEXTS = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 class Footer:
     """Of those among `names` that are plain columns of text, which pyarrow decodes most slowly."""
 
-    def __init__(self, file: Any, names: Iterable[str]) -> None:
+    def __init__(self, source: Source, file: Any, names: Iterable[str]) -> None:
         metadata, schema = file.metadata, file.schema_arrow
         texts = {name for name in names if schema.field(name).type in _TEXTS}
         self._leaves: dict[str, int] = {}
         self._groups: list[Any] = []
         if texts and metadata.num_rows >= _LEAST_ROWS:
-            paths = (file.schema.column(leaf).path for leaf in range(metadata.num_columns))
-            self._leaves = {path: leaf for leaf, path in enumerate(paths) if path in texts}
+            for leaf, column in enumerate(map(file.schema.column, range(metadata.num_columns))):
+                if column.name in texts and column.path == column.name:  # or else it is nested
+                    self._leaves[column.name] = leaf
             groups = range(metadata.num_row_groups)
             step = max(1, len(groups) // _SAMPLED_GROUPS)
-            self._groups = [metadata.row_group(number) for number in groups[::step]]
+            if _are_legible(source, metadata, groups[::step], list(self._leaves.values())):
+                self._groups = [metadata.row_group(number) for number in groups[::step]]
+            else:
+                self._leaves.clear()  # and reading says what is wrong
 
     def categories(self) -> list[int]:
         """The leaves that are stored as a few texts and their indices. We expand those sooner."""
@@ -48,3 +55,20 @@ class Footer:
             < 3 * chunk.num_values  # a plain value takes 4 or more
             for chunk in chunks
         )
+
+
+def _are_legible(source: Source, metadata: Any, groups: range, leaves: list[int]) -> bool:
+    """pyarrow aborts the process when asked about a column chunk that is damaged or encrypted.
+
+    Its reader raises instead, and looks at all of a group's chunks before it reads from any. So
+    they are sound if it gets as far as finding that its file is closed.
+    """
+    with source.open() as raw:
+        file = pq.ParquetFile(raw, metadata=metadata, buffer_size=1, pre_buffer=False)
+    for group in groups:
+        try:
+            file.reader.read_row_group(group, leaves, use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            if " on closed " not in str(error):
+                return False
+    return True
