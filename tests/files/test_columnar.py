@@ -17,8 +17,9 @@ import pytest
 import torchframe as ta
 from support.arrow_samples import NATIVE
 from torchframe import dtypes as dt
-from torchframe._files import ipc, list_files, parquet, scan, write_parquet
-from torchframe._files.parquet_footer import Footer
+from torchframe._files import ipc, list_files, scan, write_parquet
+from torchframe._files.parquet import reading
+from torchframe._files.parquet.footer import Footer
 from torchframe._files.sources import as_source
 
 READERS = {"parquet": ta.read_parquet, "ipc": ta.read_ipc}
@@ -268,7 +269,7 @@ def test_a_file_that_is_replaced_meanwhile_is_read_as_it_was(tmp_path, threads, 
         return Footer(*arguments)
 
     expected, _ = write("a", "data"), write("b", "new")
-    monkeypatch.setattr(parquet, "Footer", replace_first)
+    monkeypatch.setattr(reading, "Footer", replace_first)
     assert_same(ta.read_parquet(tmp_path / "data"), expected)
     assert not (tmp_path / "new").exists()
 
@@ -282,14 +283,31 @@ def test_a_name_that_is_also_the_path_of_a_field(tmp_path, threads, order):
     assert Footer(as_source(path), pq.ParquetFile(path), order).free_texts() == ["a.b"]
 
 
-def test_texts_are_read_in_an_exit_handler(tmp_path):
+def test_files_are_read_in_an_exit_handler(tmp_path):
     frame = ta.DataFrame({"text": [f"{i}" for i in range(40_000)]})
-    path = save(frame, tmp_path / "data", "parquet", row_group_size=9000)
+    save(frame, tmp_path / "a.parquet", "parquet", row_group_size=9000)
+    save(frame, tmp_path / "a.csv", "csv")
     code = (
-        "import atexit, sys, torchframe as ta; ta.set_num_threads(2); read = ta.read_parquet; "
-        "atexit.register(lambda: print(len(read(sys.argv[1]))))"
+        "import atexit, os, sys, torchframe as ta; ta.set_num_threads(2); os.chdir(sys.argv[1]); "
+        "streams = [ta.stream('a.csv'), ta.stream('a.parquet')]; "
+        "read = lambda: [ta.read_csv('a.csv'), ta.read_parquet('a.parquet')]; "
+        "atexit.register(lambda: print(*map(len, read() + [s.collect() for s in streams])))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code, path]).split() == [b"40000"]
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path]).split() == [b"40000"] * 4
+
+
+def test_a_damaged_count_loses_no_rows(tmp_path):
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"n": [7] * 300}), path, row_group_size=150, store_schema=False)
+    whole, refused = path.read_bytes(), 0
+    for at in (at for at in range(len(whole)) if whole[at : at + 2] == b"\xac\x02"):  # 150
+        path.write_bytes(whole[:at] + b"\xa8" + whole[at + 1 :])
+        for read in ta.read_parquet, lambda path: ta.stream(path).collect():
+            try:
+                assert len(read(path)) == 300
+            except ValueError as error:
+                refused += "is damaged: it gives 298 rows" in str(error)
+    assert refused
 
 
 def test_a_damaged_footer_of_texts_never_crashes():
@@ -329,7 +347,7 @@ def test_the_footer_tells_categories_from_free_texts(tmp_path):
 
 @pytest.mark.parametrize("cells", [1, 70, 299])
 def test_a_long_parquet_file_is_read_in_runs_of_groups(tmp_path, monkeypatch, cells):
-    monkeypatch.setattr(parquet, "_CELLS_AT_ONCE", cells)
+    monkeypatch.setattr(reading, "_CELLS_AT_ONCE", cells)
     words = pa.array([f"w{i // 9}" for i in range(100)])
     table = pa.table({"n": range(100), "text": words, "coded": words.dictionary_encode()})
     pq.write_table(table, tmp_path / "long.parquet", row_group_size=7)

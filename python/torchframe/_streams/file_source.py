@@ -16,6 +16,7 @@ from torchframe._core import DataFrame
 from torchframe._errors import no_column
 from torchframe._files import Scan, list_files, scan
 from torchframe._files.sources import format_of
+from torchframe._files.threads import can_start_threads
 from torchframe._parts import with_columns
 from torchframe._streams import drift
 from torchframe._streams.reads import Columns
@@ -179,4 +180,5 @@ class FileSource:
 
     def read(self, columns: Columns, peeking: bool = False) -> Chunks:
         names = [name for name in self.names if columns is None or name in columns]
-        return self._read(names) if peeking else _read_ahead(self._read(names))
+        chunks = self._read(names)
+        return _read_ahead(chunks) if can_start_threads() and not peeking else chunks

@@ -4,7 +4,7 @@ from contextlib import closing
 from typing import Any
 
 from torchframe import dtypes as dt
-from torchframe._core import Column, DataFrame, concat_columns, get_num_threads
+from torchframe._core import Column, DataFrame, concat_columns
 from torchframe._files.csv.cells import Cells
 from torchframe._files.csv.notations import Ambiguous, Notation
 from torchframe._files.csv.options import Options
@@ -12,6 +12,7 @@ from torchframe._files.csv.table import Table
 from torchframe._files.fields import Fields
 from torchframe._files.scans import Batches, Scan
 from torchframe._files.sources import PathName
+from torchframe._files.threads import reader_threads
 
 __all__ = ["CsvScan"]
 
@@ -33,7 +34,7 @@ class CsvScan(Scan):
         return fields.frame({name: Column([], one.dtype) for name, one in notations.items()}, 0)
 
     def _read(self, pieces: range, fields: Fields, batch_rows: int) -> Batches:
-        notations, threads = self._settle(fields.stored), min(get_num_threads(), _MOST_THREADS)
+        notations, threads = self._settle(fields.stored), min(reader_threads(), _MOST_THREADS)
         blocks = self._table.read(fields.stored, notations, threads=threads, reports=True)
         with closing(blocks):
             before = 0.0

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import islice
 
 from torchframe import dtypes as dt
-from torchframe._core import Column, get_num_threads
+from torchframe._core import Column
 from torchframe._files.csv.blocks import Block, Fault, drop_lines
 from torchframe._files.csv.cells import CellReader, Cells
 from torchframe._files.csv.columns import Columns
@@ -21,6 +21,7 @@ from torchframe._files.csv.notations import Notation, first_true
 from torchframe._files.csv.options import Options
 from torchframe._files.fields import Fields, choose
 from torchframe._files.sources import Source
+from torchframe._files.threads import reader_threads
 
 __all__ = ["Table"]
 
@@ -70,7 +71,7 @@ class Table:
             blocks = drop_lines(everything, layout.lines_above)
             if options.skipfooter != 0:
                 blocks = drop_footer(blocks, layout, options.skipfooter, doubts)
-            with closing(_parse(reader, blocks, threads or get_num_threads())) as parsed:
+            with closing(_parse(reader, blocks, threads or reader_threads())) as parsed:
                 for cells in parsed:
                     self._check_margins(cells)
                     self._note_quotes(reader, cells)

@@ -16,6 +16,7 @@ __all__ = ["Footer"]
 _LEAST_ROWS = 1 << 15  # with fewer, guessing costs more than it gains
 _SAMPLED_GROUPS = 4
 _SMALL_DICTIONARY = 1 << 14  # bytes; pyarrow makes it anew for each batch
+_INDEX_BYTES = 3  # at most; a text that is not in the dictionary takes 4 and its own
 _TEXTS = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 
 
@@ -51,8 +52,7 @@ class Footer:
         return all(
             chunk.has_dictionary_page
             and chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY
-            and chunk.total_uncompressed_size
-            < 3 * chunk.num_values  # a plain value takes 4 or more
+            and chunk.total_uncompressed_size < _INDEX_BYTES * chunk.num_values
             for chunk in chunks
         )
 

@@ -1,10 +1,9 @@
-"""Parquet files."""
+"""read_parquet, and a Parquet file for a stream."""
 
 import base64
-import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
@@ -13,29 +12,21 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from torchframe._arguments import as_flag, as_whole
-from torchframe._core import DataFrame, get_num_threads
+from torchframe._core import DataFrame
 from torchframe._files.fields import Fields
-from torchframe._files.parquet_footer import Footer
+from torchframe._files.parquet.footer import Footer
 from torchframe._files.scans import Batches, Scan
 from torchframe._files.sources import PathName, Readable, Source, as_source, list_files
-from torchframe._files.targets import Writable, writing
-from torchframe._methods import method
+from torchframe._files.threads import reader_threads
 from torchframe._tables.stacking import concat
 from torchframe._types import Names
 
-__all__ = ["ParquetScan", "read_parquet", "write_parquet"]
+__all__ = ["ParquetScan", "read_parquet"]
 
-# A row group is the least that a worker takes, and what a writer holds in memory.
-_GROUP_ROWS = 1 << 17
-_GROUP_BYTES = 32 << 20
-_MOST_LOOSE_FRAMES = 32
 _CELLS_AT_ONCE = 1 << 24  # pyarrow does not answer to Ctrl-C within a call
 _TEXT_CELLS = 8  # what a text counts as, among those
 
 _Opener = Callable[..., Any]  # of one more ParquetFile, with the given options
-
-_COMPRESSIONS = None, "snappy", "zstd", "gzip", "brotli", "lz4"
 
 
 def read_parquet(source: Readable, *, columns: Names | None = None) -> DataFrame:
@@ -62,7 +53,16 @@ def _read_file(source: Source, columns: Names | None) -> DataFrame:
         if not fields.stored:
             return fields.frame({}, file.metadata.num_rows)
         table = _read_all(file, opener, fields, Footer(source, file, fields.stored))
+        _check_count(source, table.num_rows, file.metadata.num_rows)
         return _as_frame(source, fields, table, _types_in_seconds(file))
+
+
+def _check_count(source: Source, found: int, promised: int) -> None:
+    """A damaged count can make pyarrow stop early, and say nothing."""
+    if found < promised:
+        raise ValueError(
+            f"{source.name} is damaged: it gives {found:,} rows where its footer has {promised:,}"
+        )
 
 
 def _as_frame(source: Source, fields: Fields, table: Any, types: dict[str, Any]) -> DataFrame:
@@ -83,9 +83,7 @@ def _read_all(file: Any, opener: _Opener, fields: Fields, footer: Footer) -> Any
     def read(names: list[str], groups: range, **options: Any) -> Any:
         return reader_of(threading.get_ident()).read_row_groups(groups, names, **options)
 
-    # Once the main thread has ended, as in an exit handler, a pool takes no work.
-    threads = get_num_threads() if threading.main_thread().is_alive() else 1
-    categories = footer.categories()
+    threads, categories = reader_threads(), footer.categories()
     texts = set(footer.free_texts() if threads > 1 and file.num_row_groups > 1 else ())
     others = [name for name in fields.stored if name not in texts]
     if not texts:
@@ -118,6 +116,7 @@ class ParquetScan(Scan):
             self._fields = Fields.of(file.schema_arrow, self._source.name).select(columns)
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             self.pieces: tuple[int, ...] = tuple(group.num_rows for group in groups)
+            _check_count(self._source, sum(self.pieces), file.metadata.num_rows)
 
     def _empty(self, fields: Fields) -> DataFrame:
         with _opening(self._source) as (file, _):
@@ -138,6 +137,7 @@ class ParquetScan(Scan):
             for batch in reader.iter_batches(batch_rows, list(pieces), fields.stored):
                 done += batch.num_rows
                 yield _as_frame(self._source, fields, batch, types), done / max(total, 1)
+        _check_count(self._source, done, total)
 
 
 @contextmanager
@@ -181,82 +181,3 @@ def _in_seconds(table: Any, types: dict[str, Any]) -> Any:
         if name in types:
             table = table.set_column(position, name, table.column(position).cast(types[name]))
     return table
-
-
-# ---- Writing ----
-
-
-@method(DataFrame)
-def to_parquet(
-    self: DataFrame,
-    path: Writable,
-    *,
-    index: bool = True,
-    compression: str | None = "snappy",
-    row_group_size: int | None = None,
-) -> None:
-    """Writes a Parquet file that keeps the types and, unless `index=False`, the row labels.
-
-    A row group has `row_group_size` rows; by default 131,072, or fewer if those exceed 32 MB.
-    """
-    write_parquet([self], path, index=index, compression=compression, row_group_size=row_group_size)
-
-
-def write_parquet(
-    frames: Iterable[DataFrame],
-    path: Writable,
-    *,
-    index: bool = True,
-    compression: str | None = "snappy",
-    row_group_size: int | None = None,
-) -> None:
-    """Writes frames of one schema as one file, holding no more than a row group of them."""
-    if compression not in _COMPRESSIONS:
-        raise ValueError(f"compression must be one of {_COMPRESSIONS}, not {compression!r}")
-    if row_group_size is not None:
-        row_group_size = as_whole("row_group_size", row_group_size, least=1)
-    if not as_flag("index", index):
-        frames = (frame.reset_index(drop=True) for frame in frames)
-    with writing(path) as file:
-        groups = _row_groups(frames, row_group_size)
-        first = next(groups)
-        options = {"compression": compression or "none", "write_page_checksum": True}
-        try:
-            writer = pq.ParquetWriter(file, first.schema, **options)
-        except pa.ArrowNotImplementedError as error:
-            raise TypeError(f"Parquet cannot hold this frame: {error}; use to_ipc") from None
-        with writer:
-            for group in itertools.chain([first], groups):
-                if group.num_rows:
-                    writer.write_table(group, row_group_size=group.num_rows)
-
-
-def _row_groups(frames: Iterable[DataFrame], size: int | None) -> Iterator[Any]:
-    """Tables of a row group each. The last may be empty, so there is at least one."""
-    held: list[Any] = []
-    schema, n_rows, n_bytes, n_joined = None, 0, 0, 0
-    for number, frame in enumerate(frames):
-        batch = pa.record_batch(frame)
-        if schema is None:
-            schema = batch.schema
-        elif not batch.schema.equals(schema, check_metadata=True):
-            raise TypeError(f"frame {number} has other columns, types or labels than the first")
-        if len(frame) and not batch.num_columns:
-            raise ValueError("Parquet cannot hold rows that have no columns; use to_ipc")
-        held.append(batch)
-        n_rows, n_bytes = n_rows + batch.num_rows, n_bytes + batch.nbytes
-        full = size or min(_GROUP_ROWS, max(1, _GROUP_BYTES * (n_rows + 1) // (n_bytes + 1)))
-        if n_rows >= full:
-            table = pa.Table.from_batches(held, schema)
-            starts = range(0, n_rows - full + 1, full)
-            yield from (table.slice(start, full) for start in starts)
-            rest = table.slice(len(starts) * full)
-            held, n_rows, n_bytes, n_joined = rest.to_batches(), rest.num_rows, rest.nbytes, 0
-        elif len(held) - n_joined == _MOST_LOOSE_FRAMES:
-            # A small frame costs more than its rows, and may be a slice that keeps a large one.
-            loose = pa.Table.from_batches(held[n_joined:], schema)
-            held[n_joined:] = loose.combine_chunks().to_batches()
-            n_joined = len(held)
-    if schema is None:
-        raise ValueError("a Parquet file needs at least one frame, for its types")
-    yield pa.Table.from_batches(held, schema)
