@@ -3,12 +3,10 @@
 import glob
 import os
 import re
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from torchframe import dtypes as dt
 from torchframe._arguments import repeatable
@@ -16,18 +14,18 @@ from torchframe._core import DataFrame
 from torchframe._errors import no_column
 from torchframe._files import Scan, list_files, scan
 from torchframe._files.sources import format_of
-from torchframe._files.threads import can_start_threads
+from torchframe._files.threads import can_start_threads, reader_threads
 from torchframe._parts import with_columns
 from torchframe._streams import drift
+from torchframe._streams.ahead import read_ahead
 from torchframe._streams.reads import Columns
 from torchframe._streams.sources import Chunks
 
 __all__ = ["FileSource", "find_files"]
 
-_Item = TypeVar("_Item")
-
-_AHEAD = 2  # chunks
 _LEAST_ROWS = 1 << 13  # of a chunk; small batches are cut from it
+_SHORT_PART = 4  # chunks
+_MOST_READERS = 4
 
 
 def find_files(place: "str | os.PathLike[str]") -> list[Path]:
@@ -41,19 +39,6 @@ def find_files(place: "str | os.PathLike[str]") -> list[Path]:
     if not (files := [file for file in found if file.is_file()]):
         raise FileNotFoundError(f"no file matches {path!r}")
     return files
-
-
-def _read_ahead(items: Generator[_Item, None, None]) -> Generator[_Item, None, None]:
-    reader = ThreadPoolExecutor(1, "torchframe-reader")
-    try:
-        coming = [reader.submit(next, items, None) for _ in range(_AHEAD)]
-        while (item := coming.pop(0).result()) is not None:
-            coming.append(reader.submit(next, items, None))
-            yield item
-    finally:
-        with suppress(RuntimeError):  # the collector may run this on the reader's own thread
-            reader.shutdown(cancel_futures=True)
-            items.close()
 
 
 def _for_every_file(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -163,22 +148,38 @@ class FileSource:
         chosen._scans = {path: self._scans[path] for path, _ in chosen._files}
         return chosen
 
-    def _read(self, names: list[str]) -> Generator[tuple[DataFrame, float], None, None]:
-        model = self._find_model(names)
-        rows = max(self._batch_size, _LEAST_ROWS)
-        for number, (path, pieces) in enumerate(self._files):
-            file = self._scan_as(path, model)
-            pieces = range(len(file.pieces)) if pieces is None else pieces
-            for frame, done in file.read(pieces, names, rows):
-                try:
-                    frame = drift.conform(self._declare(frame), model, True, drift.FOR_SOURCES)
-                except (TypeError, ValueError, OverflowError) as error:
-                    error.add_note(f"In {path}.")
-                    raise
-                yield frame, (number + done) / len(self._files)
-        yield model, 1.0
+    def _read_part(self, number: int, names: list[str], model: DataFrame) -> Chunks:
+        path, pieces = self._files[number]
+        file = self._scan_as(path, model)
+        pieces = range(len(file.pieces)) if pieces is None else pieces
+        for frame, done in file.read(pieces, names, self._chunk_rows):
+            try:
+                frame = drift.conform(self._declare(frame), model, True, drift.FOR_SOURCES)
+            except (TypeError, ValueError, OverflowError) as error:
+                error.add_note(f"In {path}.")
+                raise
+            yield frame, (number + done) / len(self._files)
+
+    @property
+    def _chunk_rows(self) -> int:
+        return max(self._batch_size, _LEAST_ROWS)
+
+    def _count_readers(self) -> int:
+        """pyarrow gives a column one thread. So parts that are short are read side by side."""
+        if self._files is not self._parts:
+            return 1
+        sizes = self.parts()
+        are_short = all(
+            rows is not None and rows <= _SHORT_PART * self._chunk_rows for rows in sizes
+        )
+        return min(reader_threads(), _MOST_READERS, len(sizes)) if are_short else 1
 
     def read(self, columns: Columns, peeking: bool = False) -> Chunks:
         names = [name for name in self.names if columns is None or name in columns]
-        chunks = self._read(names)
-        return _read_ahead(chunks) if can_start_threads() and not peeking else chunks
+        model = self._find_model(names)
+        parts = [self._read_part(number, names, model) for number in range(len(self._files))]
+        if can_start_threads() and not peeking:
+            parts = [read_ahead(parts, self._count_readers())]
+        for part in parts:
+            yield from part
+        yield model, 1.0
