@@ -242,10 +242,12 @@ def run(script):
 def test_catastrophic_backtracking_can_be_interrupted(size, rows):
     script = f"""
 column = ta.Column(["a" * {size} + "!"] * {rows})
+matches = lambda s: bool(re.match(r"(?:a+)+$", s))
+ta.Column(["a"]).map(matches, compile="always")  # so that the signal meets no import
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 signal.setitimer(signal.ITIMER_REAL, 0.2)
 try:
-    column.map(lambda s: bool(re.match(r"(?:a+)+$", s)), compile="always")
+    column.map(matches, compile="always")
 except KeyboardInterrupt:
     print("interrupted")
 """
