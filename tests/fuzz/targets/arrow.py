@@ -34,6 +34,7 @@ def seeds():
 class Maker:
     def __init__(self, data):
         self.choices = Choices(data)
+        self.harms_pyarrow = False  # which reads through a negative offset, or absent sizes
 
     def nudged(self, value):
         return value + self.choices.pick([1, -1, 5, -9]) if self.choices.rarely(64) else value
@@ -116,6 +117,8 @@ class Maker:
             fault = choices.pick(["offset", "length", "null_count", "n_buffers", "n_children"])
             fields[fault] = choices.pick([-2, -(2**63), 1 if fault == "null_count" else 0])
         buffers = [None if choices.rarely(128) else self.placed(buffer) for buffer in buffers]
+        lacks_sizes = format in ("vu", "vz") and len(buffers) > 2 and buffers[-1] is None
+        self.harms_pyarrow |= lacks_sizes or min(fields["offset"], fields.get("length", 0)) < 0
         return Node(format, rows, [validity, *buffers], children, dictionary, name, **fields)
 
     def placed(self, buffer):
@@ -125,19 +128,20 @@ class Maker:
 
 
 def make(data):
+    """An array, and whether pyarrow would survive it."""
     maker = Maker(data)
-    return maker.node(maker.choices.pick([3, 0, 1, 9, 70]))
+    return maker.node(maker.choices.pick([3, 0, 1, 9, 70])), not maker.harms_pyarrow
 
 
 def check(data):
-    ours, theirs = make(data), make(data)
+    (ours, _), (theirs, is_safe) = make(data), make(data)
     try:
         column = ta.Column(ours)
     except (ValueError, TypeError) as error:
         column, refusal = None, str(error)
-    wanted = _read_by_pyarrow(theirs)
+    wanted = _read_by_pyarrow(theirs) if is_safe else None
     if column is None:
-        assert wanted is None or "at offset -" in refusal, refusal  # which pyarrow 16 lets pass
+        assert wanted is None, refusal
     else:
         check_usable(column)
         assert wanted is None or values_of(column.to_arrow()) == wanted
