@@ -20,10 +20,11 @@ INCLUDES = -Icsrc $(shell $(BIN)/python -c 'import numpy, sysconfig; \
 SIDE_BY_SIDE := -n $(JOBS) --maxprocesses 4 --dist worksteal
 CORE_TESTS := $(addprefix tests/,base column python vm rows relations dcor/test_accuracy.py \
 	$(addprefix compiler/test_,operations.py strings.py patterns.py formats.py))
+# ThreadSanitizer holds a signal back until the next call of the C library, so two tests stay out.
 THREADED_TESTS := $(addprefix tests/,base column relations tables functional windows rows expressions \
 	pytorch/test_to_tensor.py dcor/test_table.py dcor/test_independence.py dcor/test_long_runs.py \
-	trust/test_threads.py trust/test_interrupts.py)
-# ThreadSanitizer holds a signal back until the next call of the C library.
+	trust/test_threads.py trust/test_interrupts.py) \
+	--deselect tests/trust/test_interrupts.py::test_a_real_signal_ends_hours_of_work
 SAMPLER_TESTS := $(addprefix tests/prof/,test_time.py test_memory.py test_fallbacks.py) \
 	--deselect tests/prof/test_time.py::test_a_loop_without_calls
 # A sanitizer writes its report and ends the process, so pytest must not hold that back.
