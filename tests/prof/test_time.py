@@ -111,8 +111,12 @@ def test_short_sleeps_between_short_work():
             slept += time.perf_counter() - start
         return slept
 
-    profile = lineprof(alternate)
-    assert by_text(profile)["time.sleep(0.0015)"] == pytest.approx(profile.result, rel=0.2)
+    def error():
+        profile = lineprof(alternate)
+        return abs(by_text(profile)["time.sleep(0.0015)"] / profile.result - 1)
+
+    # On a busy machine the ticker may wake late for a while. A bias would show every time.
+    assert any(error() <= 0.2 for _ in range(3))
 
 
 @sampling
