@@ -86,13 +86,14 @@ def _read_all(file: Any, opener: _Opener, fields: Fields, footer: Footer) -> Any
     threads, categories = reader_threads(), footer.categories()
     texts = set(footer.free_texts() if threads > 1 and file.num_row_groups > 1 else ())
     others = [name for name in fields.stored if name not in texts]
+    rest = (read(others, run) for run in _runs(file, len(others)))  # on this thread, when asked
     if not texts:
-        return pa.concat_tables([read(others, run) for run in _runs(file, len(others))])
+        return pa.concat_tables(list(rest))
     pool = ThreadPoolExecutor(threads, "torchframe-parquet")
     try:
         runs = _runs(file, _TEXT_CELLS * len(texts), least=4 * threads)
         coming = [pool.submit(read, list(texts), run, use_threads=False) for run in runs]
-        parts = [[read(others, run) for run in _runs(file, len(others))]] if others else []
+        parts = [list(rest)] if others else []
         parts.append([part.result() for part in coming])
     finally:
         pool.shutdown(cancel_futures=True)
