@@ -1,4 +1,4 @@
-"""Files as a stream's source. Each is opened when its turn comes, and read on another thread."""
+"""Files as a stream's source. Each is opened near its turn, and read on another thread."""
 
 import glob
 import os
